@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <time.h>
 
 #include "jobtop/alloc.h"
 #include "jobtop/clock.h"
@@ -167,13 +166,8 @@ struct task *worker_collect(struct worker *worker)
 
 bool worker_wait(struct worker *worker, int64_t timeout_ms)
 {
-	struct timespec deadline;
+	struct timespec deadline = clock_deadline(timeout_ms);
 	int timed_out = 0;
-
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	timeout_ms += deadline.tv_nsec / 1000000;
-	deadline.tv_sec += timeout_ms / SECOND_MS;
-	deadline.tv_nsec = timeout_ms % SECOND_MS * 1000000 + deadline.tv_nsec % 1000000;
 
 	pthread_mutex_lock(&worker->lock);
 	while (!timed_out && (worker->waiting.first || worker->is_running))

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <time.h>
 
 enum { PAST_LIMIT_BYTES = 2 << 20 };
 
@@ -64,12 +63,8 @@ static void take_sample(struct live *live)
 static void wait_until_due(struct live *live)
 {
 	int64_t wait_ms = MAX(monitor_due_ms(live->monitor) - clock_monotonic_ms(), 5);
-	struct timespec until;
+	struct timespec until = clock_deadline(wait_ms);
 
-	clock_gettime(CLOCK_MONOTONIC, &until);
-	wait_ms += until.tv_nsec / 1000000 + 1;
-	until.tv_sec += wait_ms / 1000;
-	until.tv_nsec = wait_ms % 1000 * 1000000;
 	while (live->is_running && pthread_cond_timedwait(&live->closing, &live->lock, &until) == 0)
 		continue;
 }
