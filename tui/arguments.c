@@ -91,6 +91,12 @@ static bool take_command(const char *name, struct invocation *invocation, struct
 {
 	struct nearest nearest = { .typed = name };
 
+	if (strcmp(name, "help") == 0) {
+		list_push(&invocation->flags,
+			  (struct given_flag){ find_in(common_flags, span_of(name), 0), "" });
+		return true;
+	}
+	nearest_consider(&nearest, "help");
 	for (const struct command *const *command = commands + 1; *command; command++) {
 		if (strcmp((*command)->name, name) == 0) {
 			invocation->command = *command;

@@ -12,6 +12,7 @@ def test_help_fits_a_terminal_and_has_examples(jobtop, command):
     assert text.startswith(" ".join(["Usage: jobtop", *command]))
     assert "--queue-interval" in text and re.search(r"Examples:\n  \S", text)
     assert max(map(len, text.splitlines())) <= 80
+    assert jobtop.run("help", *command).stdout == text
 
 
 def test_version(jobtop):
@@ -22,6 +23,8 @@ def test_version(jobtop):
     (["--dely", "1"], "did you mean --delay?"),
     (["--sched=none"], "did you mean --scheduler?"),
     (["snapshop"], "did you mean snapshot?"),
+    (["hlep"], "did you mean help?"),
+    (["help", "reprot"], "did you mean report?"),
     (["snapshot", "--format", "jsno"], "did you mean json?"),
     (["--format", "json"], 'such as "snapshot"'),
     (["-d"], "needs SECONDS"),
