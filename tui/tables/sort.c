@@ -137,6 +137,19 @@ static void sort_from(const struct sorter *sorter, struct entry *entries, size_t
 	}
 }
 
+/* The last values of what has exited must not outrank what runs. */
+static void put_living_first(struct row *rows, const struct entry *entries, size_t count)
+{
+	size_t placed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!row_has_ended(&entries[i].row))
+			rows[placed++] = entries[i].row;
+	for (size_t i = 0; placed < count; i++)
+		if (row_has_ended(&entries[i].row))
+			rows[placed++] = entries[i].row;
+}
+
 void rows_sort(struct row *rows, size_t count, const struct model *model, struct order order)
 {
 	if (count < 2)
@@ -154,7 +167,6 @@ void rows_sort(struct row *rows, size_t count, const struct model *model, struct
 	for (size_t i = 0; i < count; i++)
 		entries[i].row = rows[i];
 	sort_from(&sorter, entries, count, 0);
-	for (size_t i = 0; i < count; i++)
-		rows[i] = entries[i].row;
+	put_living_first(rows, entries, count);
 	free(entries);
 }

@@ -49,7 +49,8 @@ struct order {
 };
 
 bool order_ascends(struct order order);
-/* Stable, in linear time. Rows without a value go last either way. */
+/* Stable, in linear time. Rows without a value go last either way, and after them what has ended.
+ */
 void rows_sort(struct row *rows, size_t count, const struct model *model, struct order order);
 
 struct fold {

@@ -69,5 +69,27 @@ TEST(job_ids_sort_as_numbers)
 		assert_ptr_equal(rows[i].job, &listed[2 - i]);
 }
 
+TEST(what_has_exited_comes_last_in_either_direction)
+{
+	static const struct process process;
+	const struct member members[] = {
+		{ .process = &process, .cpu_percent = 50, .exited_ms = 1 },
+		{ .process = &process, .cpu_percent = 20 },
+		{ .process = &process, .cpu_percent = 99, .exited_ms = 1 },
+		{ .process = &process, .cpu_percent = 70 },
+	};
+	static const size_t expected[2][4] = { { 3, 1, 2, 0 }, { 1, 3, 0, 2 } };
+	struct row rows[4];
+
+	for (int inverted = 0; inverted < 2; inverted++) {
+		for (size_t i = 0; i < 4; i++)
+			rows[i] = (struct row){ .kind = ROW_PROCESS, .member = &members[i] };
+		rows_sort(rows, 4, NULL, (struct order){ &column_cpu, inverted });
+		for (size_t i = 0; i < 4; i++)
+			assert_ptr_equal(rows[i].member, &members[expected[inverted][i]]);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(sorting_is_stable_with_unknown_values_last),
-	  cmocka_unit_test(job_ids_sort_as_numbers))
+	  cmocka_unit_test(job_ids_sort_as_numbers),
+	  cmocka_unit_test(what_has_exited_comes_last_in_either_direction))
