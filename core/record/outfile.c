@@ -57,22 +57,23 @@ bool lock_for_recorder(int fd, const char *name, struct error *err)
 	       error_set(err, "another jobtop is recording to %s", name);
 }
 
-/* Without the start of a frame that a crash has left. Any other damage stays as it is. */
-static int64_t size_without_torn_frame(const char *path, int64_t size_bytes)
+/* Leaves out the start of a frame that a crash has left. Any other damage stays as it is. */
+static bool find_end(struct outfile *file, int64_t size_bytes, struct error *err)
 {
-	struct error unused;
-	struct tape *tape = tape_open(path, &unused);
+	struct tape *tape = tape_open(file->name, err);
 	struct spot last;
 
+	file->size_bytes = size_bytes < SIGNATURE_BYTES + FRAME_HEAD_BYTES ? 0 : size_bytes;
 	if (!tape)
-		return size_bytes < SIGNATURE_BYTES + FRAME_HEAD_BYTES ? 0 : size_bytes;
+		return true;
 
+	bool is_ours = spot_check_joins(tape, file->name, err);
 	int64_t end = spot_before(tape, tape_end(tape), &last) ? spot_end(&last) : 0;
 
 	if (spot_is_torn(tape, end))
-		size_bytes = SIGNATURE_BYTES + end;
+		file->size_bytes = SIGNATURE_BYTES + end;
 	tape_close(tape);
-	return size_bytes;
+	return is_ours;
 }
 
 static bool take_over(struct outfile *file, struct error *err)
@@ -87,10 +88,9 @@ static bool take_over(struct outfile *file, struct error *err)
 
 	if (len < 0 || fstat(file->fd, &status) != 0)
 		return error_set_errno(err, "cannot read %s", file->name);
-	if (!signature_check((struct span){ start, (size_t)len }, file->name, err))
+	if (!signature_check((struct span){ start, (size_t)len }, file->name, err) ||
+	    !find_end(file, status.st_size, err))
 		return error_set(err, "%s; it is left as it is", err->message);
-
-	file->size_bytes = size_without_torn_frame(file->name, status.st_size);
 	if (file->size_bytes < status.st_size && ftruncate(file->fd, file->size_bytes) != 0)
 		return error_set_errno(err, "cannot write %s", file->name);
 	/* Command lines can hold secrets. Whoever has since shared a recording meant to. */

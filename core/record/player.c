@@ -90,9 +90,15 @@ struct player *player_open_tape(struct tape *tape, const struct settings *settin
 struct player *player_open(const char *path, const struct settings *settings, struct error *err)
 {
 	struct tape *tape = tape_open(path, err);
-	struct player *player = tape ? player_open_tape(tape, settings) : NULL;
 
-	if (tape && !player)
+	if (!tape || !spot_check_joins(tape, path, err)) {
+		tape_close(tape);
+		return NULL;
+	}
+
+	struct player *player = player_open_tape(tape, settings);
+
+	if (!player)
 		error_set(err, "%s holds no samples that can be read", path);
 	return player;
 }

@@ -28,8 +28,10 @@ struct recording *recording_open(const char *path, struct error *err)
 {
 	struct tape *tape = tape_open(path, err);
 
-	if (!tape)
+	if (!tape || !spot_check_joins(tape, path, err)) {
+		tape_close(tape);
 		return NULL;
+	}
 
 	struct recording *recording = xmalloc(sizeof(*recording));
 

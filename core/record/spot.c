@@ -84,3 +84,19 @@ bool spot_is_torn(struct tape *tape, int64_t offset)
 	return frame_find_first(heads_between(tape, offset, offset + 1), &torn.frame, &distance) &&
 	       spot_end(&torn) > tape_end(tape);
 }
+
+/* A joined recording begins a take. Elsewhere, a command line could pose as a signature. */
+bool spot_check_joins(struct tape *tape, const char *name, struct error *err)
+{
+	struct spot spot;
+
+	for (int64_t end = tape_start(tape);; end = spot_end(&spot)) {
+		struct span next = tape_read(tape, end, SIGNATURE_BYTES);
+
+		if (span_starts(next, SIGNATURE_MAGIC) && !signature_check(next, name, err))
+			return error_set(err, "a later part of %s", err->message);
+		if (!spot_after(tape, end, INT64_MAX, &spot))
+			return true;
+		spot = spot_in_take(tape, spot, UINT32_MAX, INT64_MAX);
+	}
+}

@@ -25,5 +25,7 @@ struct spot spot_in_take(struct tape *tape, struct spot first, uint32_t number, 
 /* Is all from `offset` on just the start of a frame, as a crash or a write in progress leaves it?
  */
 bool spot_is_torn(struct tape *tape, int64_t offset);
+/* Fails if a recording of a newer version has been joined on, as by "cat". */
+bool spot_check_joins(struct tape *tape, const char *name, struct error *err);
 
 #endif

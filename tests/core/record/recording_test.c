@@ -7,6 +7,7 @@
 #include "core/record/frame.h"
 #include "jobtop/clock.h"
 #include "jobtop/file.h"
+#include "jobtop/player.h"
 #include "tests/support/simulation.h"
 #include "tests/support/unit.h"
 
@@ -438,6 +439,33 @@ TEST(a_stream_from_a_newer_version_is_refused)
 	stream_reader_free(reader);
 }
 
+TEST(a_newer_version_that_was_joined_on_is_refused)
+{
+	static const char message[] = "test.jobtop is from a newer jobtop: its format is version 2";
+
+	make(20, 0);
+	for (int has_our_frames = 0; has_our_frames < 2; has_our_frames++) {
+		append(fresh_path(), 5);
+
+		struct buffer joined = unit_read(made.path);
+		struct span rest = has_our_frames ?
+					   span_skip(buffer_span(&made.bytes), SIGNATURE_BYTES) :
+					   span_of("other");
+
+		buffer_append(&joined, SIGNATURE_MAGIC "\2\0\0\0", SIGNATURE_BYTES);
+		buffer_append(&joined, rest.data, rest.len);
+		save(buffer_span(&joined));
+		assert_null(recording_open(made.path, &err));
+		assert_contains(err.message, message);
+		assert_null(player_open(made.path, NULL, &err));
+		assert_contains(err.message, message);
+		assert_null(recorder_open(made.path, &err));
+		assert_contains(err.message, message);
+		assert_int_equal(size_of(made.path), joined.len);
+		buffer_free(&joined);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(a_recording_is_private_and_gives_back_its_samples),
 	  cmocka_unit_test(cut_anywhere_it_keeps_each_whole_sample_and_takes_more),
 	  cmocka_unit_test(damage_costs_only_the_samples_up_to_the_next_key),
@@ -454,4 +482,5 @@ RUN_TESTS(cmocka_unit_test(a_recording_is_private_and_gives_back_its_samples),
 	  cmocka_unit_test(a_folder_rotates_at_midnight_and_reads_as_one),
 	  cmocka_unit_test(a_cap_removes_only_the_oldest_of_its_own_files),
 	  cmocka_unit_test(a_stream_may_follow_a_banner_and_come_in_any_pieces),
-	  cmocka_unit_test(a_stream_from_a_newer_version_is_refused))
+	  cmocka_unit_test(a_stream_from_a_newer_version_is_refused),
+	  cmocka_unit_test(a_newer_version_that_was_joined_on_is_refused))
