@@ -76,6 +76,6 @@ const char *recording_damage(const struct recording *recording)
 
 bool recording_spare(const char *path, struct error *err)
 {
-	return !path || strcmp(path, "-") == 0 || !tape_is_at(path) ||
+	return !path || !tape_is_at(path) ||
 	       error_set(err, "will not replace %s: it is a recording", path);
 }

@@ -74,9 +74,15 @@ static enum verdict examine_open(int fd, const char *path, int64_t *first_wall_m
 static enum verdict examine(const char *path, int64_t *first_wall_ms, struct error *err)
 {
 	struct stat status = { 0 };
+	bool is_stdin = strcmp(path, "-") == 0;
 
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-		error_set(err, "%s is not a regular file", path);
+	if (is_stdin || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+		if (is_stdin || S_ISFIFO(status.st_mode))
+			error_set(err,
+				  "cannot seek in %s: save the recording to a file, and name that",
+				  is_stdin ? "standard input" : "a pipe");
+		else
+			error_set(err, "%s is not a regular file", path);
 		return FILE_FOREIGN;
 	}
 	*first_wall_ms = status.st_mtime * INT64_C(1000);

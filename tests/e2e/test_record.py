@@ -195,3 +195,10 @@ def test_metrics_never_replace_a_recording(jobtop, target):
                       status=1)
     assert "it is a recording" in done.stderr
     assert (jobtop.folder / "a.jobtop").read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["replay"], ["report"], ["snapshot", "--from"]])
+@pytest.mark.parametrize("path, cause", [("-", "standard input"), ("/dev/stdin", "a pipe")])
+def test_a_pipe_is_refused_with_the_cause(jobtop, command, path, cause):
+    done = jobtop.run(*command, path, input="", status=1)
+    assert f"cannot seek in {cause}: save the recording to a file" in done.stderr
