@@ -77,12 +77,26 @@ static bool reads_a_file(const struct invocation *invocation)
 	       command == &command_demo || invocation_value(invocation, "from");
 }
 
+static void warn_of_live_flags(const struct invocation *invocation)
+{
+	static const char *const flags[] = { "log", "hosts" };
+	struct error warning;
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		error_set(&warning, "--%s adds nothing to what was saved", flags[i]);
+		if (invocation_value(invocation, flags[i]))
+			command_warn(warning.message);
+	}
+}
+
 bool settings_check(struct invocation *invocation, struct error *err)
 {
 	if (!check_columns(&invocation->settings.screen, err))
 		return false;
-	if (reads_a_file(invocation))
+	if (reads_a_file(invocation)) {
+		warn_of_live_flags(invocation);
 		return true;
+	}
 	check_user(&invocation->settings.user);
 	return check_pids(invocation, err);
 }

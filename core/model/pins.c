@@ -44,7 +44,7 @@ void pins_follow_sample(struct model *model, const struct sample *before)
 	apply_difference(model, before, model->sample, false);
 }
 
-static bool spend_pid_flag(struct model *model, int32_t pid)
+static bool awaits_pid(const struct model *model, int32_t pid)
 {
 	bool is_named = false;
 
@@ -52,9 +52,23 @@ static bool spend_pid_flag(struct model *model, int32_t pid)
 		is_named |= model->settings->pinned_pids.items[i] == pid;
 	for (size_t i = 0; i < model->private->spent_pins.count; i++)
 		is_named &= model->private->spent_pins.items[i] != pid;
-	if (is_named)
-		list_push(&model->private->spent_pins, pid);
 	return is_named;
+}
+
+bool model_misses_pins(const struct model *model, struct error *sentence)
+{
+	size_t count = 0;
+
+	error_set(sentence, "no process with PID");
+	for (size_t i = 0; i < model->settings->pinned_pids.count; i++) {
+		int32_t pid = model->settings->pinned_pids.items[i];
+
+		if (awaits_pid(model, pid))
+			error_set(sentence, "%s%s %d", sentence->message, count++ ? " or" : "",
+				  pid);
+	}
+	error_set(sentence, "%s was recorded", sentence->message);
+	return count > 0;
 }
 
 static size_t count_pinned(const struct model *model)
@@ -71,8 +85,12 @@ void pins_consider(struct model *model, struct member *member)
 {
 	if (member->node != model_local(model))
 		return;
-	if (spend_pid_flag(model, member->process->id.pid) ||
-	    (strings_has(&model->settings->screen.pins, member_label(member)) &&
-	     count_pinned(model) < MAX_PINS_BY_NAME))
+
+	bool is_named = awaits_pid(model, member->process->id.pid);
+
+	if (is_named)
+		list_push(&model->private->spent_pins, member->process->id.pid);
+	if (is_named || (strings_has(&model->settings->screen.pins, member_label(member)) &&
+			 count_pinned(model) < MAX_PINS_BY_NAME))
 		model_pin_member(model, member, true);
 }

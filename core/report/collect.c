@@ -23,7 +23,7 @@ void report_free(struct report *report)
 	list_free(&report->given_logs);
 	marks_free(report);
 	held_free(report);
-	list_free(&report->missing_pids);
+	free(report->missing_pins);
 	free(report->user);
 	free(report->name);
 	free(report->damage);
@@ -53,38 +53,16 @@ static void take(void *context, const struct observation *seen)
 			sum_known(step->rss_bytes, trace_last(subject_trace(subject, &metric_rss)));
 }
 
-static void note_selection(struct report *report, const struct settings *settings)
-{
-	xreplace(&report->user, settings->user);
-	for (size_t i = 0; i < settings->pinned_pids.count; i++)
-		list_push(&report->missing_pids, settings->pinned_pids.items[i]);
-}
-
-static void forget_found_pids(struct report *report, const struct model *model)
-{
-	for (size_t w = 0; w < model->watched.count; w++) {
-		const struct member *member = model->watched.items[w];
-		size_t kept = 0;
-
-		for (size_t i = 0; i < report->missing_pids.count; i++) {
-			int32_t pid = report->missing_pids.items[i];
-
-			if (member->node != model_local(model) || member->process->id.pid != pid)
-				report->missing_pids.items[kept++] = pid;
-		}
-		report->missing_pids.count = kept;
-	}
-}
-
 void report_add(struct report *report, const struct model *model)
 {
 	const struct sample *sample = model->sample;
 	struct step step = { report, MAX(model->before_ms - model->first_ms, 0),
 			     model->now_ms - model->first_ms, NAN };
+	struct error missing;
 
 	if (report->samples++ == 0) {
 		report->start_wall_ms = sample->wall_ms;
-		note_selection(report, model->settings);
+		xreplace(&report->user, model->settings->user);
 	} else if (step.start_ms > report->duration_ms) {
 		report->gaps++;
 		report->gap_ms += step.start_ms - report->duration_ms;
@@ -97,7 +75,8 @@ void report_add(struct report *report, const struct model *model)
 
 	observe(model, take, &step);
 	report->rss_bytes_max = fmax(report->rss_bytes_max, step.rss_bytes);
-	forget_found_pids(report, model);
+	xreplace(&report->missing_pins,
+		 model_misses_pins(model, &missing) ? missing.message : NULL);
 	tallies_update(report, model);
 	marks_update(report, model);
 	held_update(report, model);

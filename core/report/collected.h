@@ -33,7 +33,7 @@ struct given_log {
 struct report {
 	char *name, *damage;
 	char *user; /* from --user */
-	LIST_OF(int32_t) missing_pids; /* from --pid */
+	char *missing_pins; /* a sentence on --pid, or NULL */
 	int64_t start_wall_ms, end_wall_ms, duration_ms;
 	int64_t samples, interval_ms, cpus;
 	int64_t gaps, gap_ms;

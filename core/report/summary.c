@@ -34,9 +34,8 @@ static void add_warnings(struct summary *summary, const struct report *report, c
 					    "%sonly what belongs to %s is shown" :
 					    "%snothing of %s's was recorded",
 				    side, report->user));
-	for (size_t i = 0; i < report->missing_pids.count; i++)
-		list_push(&summary->warnings, xasprintf("%sno process with PID %d was recorded",
-							side, report->missing_pids.items[i]));
+	if (report->missing_pins)
+		list_push(&summary->warnings, xasprintf("%s%s", side, report->missing_pins));
 	if (report->has_more_findings)
 		list_push(&summary->warnings,
 			  xasprintf("%sonly the first %d findings are listed", side, HELD_LIMIT));

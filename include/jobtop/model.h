@@ -177,6 +177,8 @@ struct watch *model_watch(struct model *model, struct member *member);
 /* Keeps a process or a group in the band, or lets it go. */
 void model_pin_member(struct model *model, struct member *member, bool pinned);
 void model_pin_group(struct model *model, struct group *group, bool pinned);
+/* Does --pid name a process that no sample so far has had? */
+bool model_misses_pins(const struct model *model, struct error *sentence);
 
 /* Copies the strings. A time_ms of 0 means now; the serial and wall time are filled in. */
 void model_add_event(struct model *model, struct event event);

@@ -202,3 +202,24 @@ def test_metrics_never_replace_a_recording(jobtop, target):
 def test_a_pipe_is_refused_with_the_cause(jobtop, command, path, cause):
     done = jobtop.run(*command, path, input="", status=1)
     assert f"cannot seek in {cause}: save the recording to a file" in done.stderr
+
+
+def test_a_pid_is_pinned_in_a_recording_or_said_to_be_missing(jobtop, spawn, terminal):
+    pid = spawn("sleep", "600").pid
+    jobtop.run("record", "a.jobtop", "--watch", "0.2", *FAST)
+    pids = ("-p", f"{pid},99999998,99999999")
+    missing = "no process with PID 99999998 or 99999999 was recorded"
+    in_band = rf"(?s)Schedulers and services.*sleep +\S+ +{pid} .*1 Jobs"
+    for command in (["replay"], ["snapshot", "--from"]):
+        done = jobtop.run(*command, "a.jobtop", *pids)
+        assert re.search(in_band, done.stdout) and missing in done.stderr
+    for command in (["check", "--from"], ["report", "--format=json"]):
+        assert missing in jobtop.run(*command, "a.jobtop", *pids, status=None).stderr
+    screen = terminal("replay", "a.jobtop", *pids)
+    screen.expect(missing)
+    screen.expect(in_band)
+
+
+@pytest.mark.parametrize("flag", ["--log", "--hosts"])
+def test_a_live_source_beside_a_recording_gets_a_warning(jobtop, flag):
+    assert f"{flag} adds nothing to what was saved" in jobtop.run("demo", flag, "x").stderr

@@ -4,9 +4,9 @@
 #include "jobtop/file.h"
 #include "jobtop/findings.h"
 #include "jobtop/monitor.h"
-#include "jobtop/record.h"
 #include "jobtop/text.h"
 #include "tui/command.h"
+#include "tui/commands/feed.h"
 
 enum status { STATUS_OK, STATUS_WARNING, STATUS_CRITICAL, STATUS_UNKNOWN };
 
@@ -206,31 +206,20 @@ static int check_recording(const struct invocation *invocation, const char *path
 {
 	struct review review = { invocation->settings.user };
 	struct error err;
-	struct recording *recording = recording_open(path, &err);
+	struct feed feed;
+	int64_t earlier_ms = 0;
 
-	if (!recording)
+	if (!feed_open(&feed, path, &invocation->settings, &err))
 		return command_failed(invocation, &err);
+	do {
+		review.watched_ms += feed.model->now_ms - feed.model->before_ms;
+		note_findings(&review, feed.model, earlier_ms);
+		earlier_ms = feed.model->now_ms;
+	} while (feed_next(&feed));
 
-	struct model *model = model_new(&invocation->settings);
+	int status = conclude(invocation, &review, feed.model);
 
-	for (const struct sample *sample; (sample = recording_next(recording));) {
-		int64_t earlier_ms = model->now_ms;
-
-		model_feed(model, sample);
-		review.watched_ms += model->now_ms - model->before_ms;
-		note_findings(&review, model, earlier_ms);
-		command_progress("Reading", fmin(recording_progress(recording), 0.99));
-	}
-	command_progress("Reading", 1);
-	if (recording_damage(recording))
-		command_warn(recording_damage(recording));
-	error_set(&err, "%s holds no samples", path);
-
-	int status = model->sample ? conclude(invocation, &review, model) :
-				     command_failed(invocation, &err);
-
-	model_free(model);
-	recording_close(recording);
+	feed_close(&feed);
 	return status;
 }
 

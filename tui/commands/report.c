@@ -2,43 +2,16 @@
 #include <string.h>
 
 #include "jobtop/file.h"
-#include "jobtop/record.h"
 #include "jobtop/report.h"
 #include "tui/command.h"
+#include "tui/commands/feed.h"
 
 enum { INPUT_LIMIT = 2, CSV_CHUNK_BYTES = 64 * 1024 };
 
-struct input {
-	const char *path;
-	struct recording *recording;
-	struct model *model;
-};
-
 struct inputs {
-	struct input items[INPUT_LIMIT];
+	struct feed items[INPUT_LIMIT];
 	size_t count;
 };
-
-/* Feeds the model one more sample, if there is one. */
-static bool advance(struct input *input)
-{
-	const struct sample *sample = recording_next(input->recording);
-
-	command_progress("Reading", sample ? fmin(recording_progress(input->recording), 0.99) : 1);
-	if (sample)
-		model_feed(input->model, sample);
-	else if (recording_damage(input->recording))
-		command_warn(recording_damage(input->recording));
-	return sample != NULL;
-}
-
-/* Reads the first sample too, so that nothing is written unless every input has one. */
-static bool open_input(struct input *input, const char *path, const struct settings *settings,
-		       struct error *err)
-{
-	*input = (struct input){ path, recording_open(path, err), model_new(settings) };
-	return input->recording && (advance(input) || error_set(err, "%s holds no samples", path));
-}
 
 static bool write_csv(int fd, void *context)
 {
@@ -48,11 +21,11 @@ static bool write_csv(int fd, void *context)
 
 	report_csv_heading(&rows);
 	for (size_t i = 0; i < inputs->count; i++) {
-		struct input *input = &inputs->items[i];
+		struct feed *input = &inputs->items[i];
 
 		for (bool has_more = true; has_more && is_written;) {
 			report_csv_rows(input->path, input->model, &rows);
-			has_more = advance(input);
+			has_more = feed_next(input);
 			if (!has_more || rows.len >= CSV_CHUNK_BYTES) {
 				is_written = file_write_fd(fd, buffer_span(&rows));
 				buffer_clear(&rows);
@@ -63,13 +36,13 @@ static bool write_csv(int fd, void *context)
 	return is_written;
 }
 
-static struct report *collect(struct input *input)
+static struct report *collect(struct feed *input)
 {
 	struct report *report = report_new(input->path);
 
 	do
 		report_add(report, input->model);
-	while (advance(input));
+	while (feed_next(input));
 	report_finish(report, recording_damage(input->recording));
 	return report;
 }
@@ -128,19 +101,18 @@ static int run_report(struct invocation *invocation)
 
 	bool is_done = recording_spare(path, &err);
 
-	for (size_t i = 0; is_done && i < invocation->operands.count; i++)
-		is_done = open_input(&inputs.items[inputs.count++], invocation->operands.items[i],
-				     &invocation->settings, &err);
+	while (is_done && inputs.count < invocation->operands.count) {
+		is_done = feed_open(&inputs.items[inputs.count],
+				    invocation->operands.items[inputs.count], &invocation->settings,
+				    &err);
+		inputs.count += is_done;
+	}
 	if (is_done)
 		is_done = strcmp(format, "csv") == 0 ?
 				  file_save_with(path, write_csv, &inputs, &err) :
 				  save_report(&inputs, format, path, &err);
-	command_progress("Reading", 1);
-	for (size_t i = 0; i < inputs.count; i++) {
-		model_free(inputs.items[i].model);
-		if (inputs.items[i].recording)
-			recording_close(inputs.items[i].recording);
-	}
+	for (size_t i = 0; i < inputs.count; i++)
+		feed_close(&inputs.items[i]);
 	return is_done ? EXIT_DONE : command_failed(invocation, &err);
 }
 

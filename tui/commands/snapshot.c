@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "jobtop/record.h"
+#include "tui/commands/feed.h"
 #include "tui/commands/viewer.h"
 
 enum { LARGEST_WIDTH = 1000, LARGEST_HEIGHT = 10000 };
@@ -47,19 +47,9 @@ struct moment {
 	int64_t wall_ms, monotonic_ms;
 };
 
-/* From the start, as the live run went: a seek would give less history, and so other charts. */
-static void feed_until(struct model *model, struct recording *recording, struct moment moment)
+static bool is_at(const struct sample *sample, struct moment moment)
 {
-	for (const struct sample *sample; (sample = recording_next(recording));) {
-		model_feed(model, sample);
-		if (sample->wall_ms == moment.wall_ms &&
-		    sample->monotonic_ms == moment.monotonic_ms)
-			break;
-		command_progress("Reading", recording_progress(recording));
-	}
-	command_progress("Reading", 1);
-	if (recording_damage(recording))
-		command_warn(recording_damage(recording));
+	return sample->wall_ms == moment.wall_ms && sample->monotonic_ms == moment.monotonic_ms;
 }
 
 static int find_moment(const struct invocation *invocation, const char *path, struct moment *moment)
@@ -90,24 +80,20 @@ static int save_recorded(const struct invocation *invocation, const char *path,
 {
 	struct moment moment = { 0 };
 	int status = find_moment(invocation, path, &moment);
+	struct feed feed;
 	struct error err;
 
 	if (status != EXIT_DONE)
 		return status;
-
-	struct recording *recording = recording_open(path, &err);
-
-	if (!recording)
+	if (!feed_open(&feed, path, &invocation->settings, &err))
 		return command_failed(invocation, &err);
-
-	struct model *model = model_new(&invocation->settings);
-
-	feed_until(model, recording, moment);
-	error_set(&err, "%s holds no sample", path);
-	status = model->sample ? viewer_save(invocation, model, picture) :
-				 command_failed(invocation, &err);
-	model_free(model);
-	recording_close(recording);
+	/* From the start, as the live run went: a seek would give less history, and other charts.
+	 */
+	while (!is_at(feed.model->sample, moment) && feed_next(&feed))
+		continue;
+	command_progress("Reading", 1);
+	status = viewer_save(invocation, feed.model, picture);
+	feed_close(&feed);
 	return status;
 }
 

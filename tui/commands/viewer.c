@@ -112,6 +112,8 @@ int viewer_run_replay(const struct invocation *invocation, struct player *player
 
 	if (player_damage(player, name, &err))
 		command_warn(err.message);
+	if (model_misses_pins(player_model(player), &err))
+		command_warn(err.message);
 	screen_free(&screen);
 	return status;
 }

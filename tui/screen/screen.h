@@ -21,7 +21,7 @@ struct travel {
 	bool is_playing;
 	size_t speed; /* an index of speeds */
 	int64_t next_step_ms; /* while playing */
-	bool needs_refining, needs_survey, has_told_of_damage;
+	bool needs_refining, needs_survey, has_told_of_flaw;
 };
 
 /* Something on the screen that a click presses. */

@@ -263,16 +263,17 @@ static void play(struct screen *screen)
 	step(screen, (int)samples);
 }
 
-static void report_damage(struct screen *screen)
+static void report_survey(struct screen *screen)
 {
 	struct travel *travel = &screen->travel;
-	struct error damage;
+	struct error flaw;
 
-	if (screen->present || travel->needs_survey || travel->has_told_of_damage)
+	if (screen->present || travel->needs_survey || travel->has_told_of_flaw)
 		return;
-	travel->has_told_of_damage = player_damage(travel->player, screen->replay_name, &damage);
-	if (travel->has_told_of_damage)
-		screen_complain(screen, "%s", damage.message);
+	travel->has_told_of_flaw = player_damage(travel->player, screen->replay_name, &flaw) ||
+				   model_misses_pins(player_overview(travel->player), &flaw);
+	if (travel->has_told_of_flaw)
+		screen_complain(screen, "%s", flaw.message);
 }
 
 bool screen_work(struct screen *screen)
@@ -290,7 +291,7 @@ bool screen_work(struct screen *screen)
 	}
 	if (travel->needs_survey) {
 		travel->needs_survey = player_survey(travel->player, WORK_BUDGET_MS);
-		report_damage(screen);
+		report_survey(screen);
 		return !travel->needs_survey;
 	}
 	return false;
