@@ -8,6 +8,8 @@
 #include "tui/arguments.h"
 #include "tui/settings_check.h"
 
+enum { LARGE_BLOCK_BYTES = 6 << 20 };
+
 enum { LEAST_OPEN_FILES = 16 };
 
 static void do_nothing(int signal_number)
@@ -78,6 +80,9 @@ int main(int argc, char **argv)
 	struct invocation invocation;
 
 	mallopt(M_ARENA_MAX, 1); /* workers allocate what the sampler frees */
+	/* Left to rise by itself, it lets the jobs of long listings tear holes in the heap. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+	mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK_BYTES);
 	fill_closed_streams();
 	survive_file_size_limit();
 	signal(SIGCHLD, SIG_DFL); /* inherited as ignored, it would hide exit statuses */
