@@ -23,7 +23,12 @@ static uint32_t pack_payload(struct packer *packer, const struct sample *sample,
 {
 	size_t start = out->len;
 
+	/* It only reads facts, and counts no references. */
+	if (packer->lock)
+		pthread_mutex_unlock(packer->lock);
 	payload_write(&packer->zstd, sample, base, out);
+	if (packer->lock)
+		pthread_mutex_lock(packer->lock);
 	return (uint32_t)(out->len - start);
 }
 

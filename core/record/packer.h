@@ -2,12 +2,15 @@
 #ifndef JOBTOP_RECORD_PACKER_H
 #define JOBTOP_RECORD_PACKER_H
 
+#include <pthread.h>
+
 #include "frame.h"
 #include "payload.h"
 
 /* A zeroed packer is ready. */
 struct packer {
 	bool is_frugal; /* with memory: keys are rarer, and no old queue is kept for them */
+	pthread_mutex_t *lock; /* to let go of while encoding; or NULL */
 
 	ZSTD_CCtx *zstd;
 	const struct sample *last; /* NULL before a take */

@@ -89,6 +89,11 @@ struct recorder *recorder_open_memory(size_t limit_bytes)
 	return recorder;
 }
 
+void recorder_yield_lock(struct recorder *recorder, pthread_mutex_t *lock)
+{
+	recorder->packer.lock = lock;
+}
+
 const struct reel *recorder_reel(const struct recorder *memory)
 {
 	return &memory->reel;
@@ -109,6 +114,13 @@ static void forget_oldest(struct recorder *recorder)
 	tape_close(tape);
 	buffer_drop_front(&recorder->memory, (size_t)(start - recorder->reel.start));
 	recorder->reel = (struct reel){ buffer_span(&recorder->memory), start };
+}
+
+static void append_to_memory(struct recorder *recorder, struct span frame)
+{
+	buffer_append(&recorder->memory, frame.data, frame.len);
+	recorder->reel.bytes = buffer_span(&recorder->memory);
+	forget_oldest(recorder);
 }
 
 static bool append_to_file(struct recorder *recorder, struct span frames, struct error *err)
@@ -159,12 +171,6 @@ bool recorder_append(struct recorder *recorder, const struct sample *sample, str
 	struct buffer frame = { 0 };
 	bool done = true;
 
-	if (recorder->limit_bytes) {
-		packer_pack(&recorder->packer, sample, &recorder->memory);
-		recorder->reel.bytes = buffer_span(&recorder->memory);
-		forget_oldest(recorder);
-		return true;
-	}
 	if (recorder->file && outfile_notice_cut(recorder->file))
 		packer_start_take(&recorder->packer);
 	packer_pack(&recorder->packer, sample, &frame);
@@ -172,7 +178,10 @@ bool recorder_append(struct recorder *recorder, const struct sample *sample, str
 		packer_make_standalone(&recorder->packer, &frame);
 		done = start_file(recorder, sample, frame.len, err);
 	}
-	done = done && append_to_file(recorder, buffer_span(&frame), err);
+	if (recorder->limit_bytes)
+		append_to_memory(recorder, buffer_span(&frame));
+	else
+		done = done && append_to_file(recorder, buffer_span(&frame), err);
 	buffer_free(&frame);
 	return done;
 }

@@ -2,6 +2,8 @@
 #ifndef JOBTOP_RECORD_H
 #define JOBTOP_RECORD_H
 
+#include <pthread.h>
+
 #include "jobtop/buffer.h"
 #include "jobtop/sample.h"
 
@@ -20,6 +22,11 @@ struct recorder *recorder_open_folder(const char *path, struct rotation rotation
 				      struct error *err);
 /* The recent past, for going back: the oldest samples go when `limit_bytes` is reached. */
 struct recorder *recorder_open_memory(size_t limit_bytes);
+/*
+ * recorder_append will be called with `lock` held, and lets go of it while it encodes. Other
+ * threads may then play what the recorder has, but do nothing else with it.
+ */
+void recorder_yield_lock(struct recorder *recorder, pthread_mutex_t *lock);
 /* After a failure the recording is still sound, and later samples may be appended. */
 bool recorder_append(struct recorder *recorder, const struct sample *sample, struct error *err);
 /* Gives a recorder from recorder_open all that a memory recorder holds. */

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -156,6 +157,25 @@ def test_the_screen_lives_and_quits_while_a_poll_hangs(jobtop, terminal):
     screen.press("q")
     assert screen.exit_status() == 0
     wait_for(lambda: not is_alive(jobtop.folder / "child"), "the child's end")
+
+
+def test_recordings_begun_and_ended_while_long_listings_arrive_are_whole(jobtop, terminal):
+    install_squeue(jobtop, "echo JOBID PARTITION NAME USER ST TIME NODES 'NODELIST(REASON)'\n"
+                           "seq -f \"%g normal job$$ alice PD 0:00 1 (Priority)\" 20000")
+    screen = terminal("-d0.1")
+    screen.expect("20.* pending")
+    for _ in range(5):
+        screen.type("rR")
+        screen.expect(r"\bREC\b")
+        screen.type("RRR")
+        screen.expect("Recorded")
+    screen.press("q")
+    assert screen.exit_status() == 0
+    recordings = list(jobtop.folder.glob("*.jobtop"))
+    assert len(recordings) == 10
+    for path in recordings:
+        done = jobtop.run("snapshot", "--from", path, "--view=queue")
+        assert done.stderr == "" and re.search("20.* pending", done.stdout)
 
 
 def test_a_failure_keeps_the_last_queue_as_stale(jobtop):

@@ -15,9 +15,9 @@ struct live {
 	void (*sampled)(void);
 
 	pthread_mutex_t lock;
-	pthread_cond_t closing;
+	pthread_cond_t closing, recorded;
 	pthread_t thread;
-	bool is_running;
+	bool is_running, is_appending;
 };
 
 struct live *live_open(const struct settings *settings)
@@ -28,22 +28,34 @@ struct live *live_open(const struct settings *settings)
 	pthread_condattr_init(&steady);
 	pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
 	pthread_cond_init(&live->closing, &steady);
+	pthread_cond_init(&live->recorded, NULL);
 	pthread_mutex_init(&live->lock, NULL);
 	live->monitor = monitor_open(settings);
 	live->past = recorder_open_memory(PAST_LIMIT_BYTES);
+	recorder_yield_lock(live->past, &live->lock);
 	monitor_step(live->monitor);
 	live_lock(live);
 	return live;
 }
 
+/* The screen goes on meanwhile: encoding a long queue takes a tenth of a second. */
 static void record(struct live *live)
 {
 	const struct sample *sample = monitor_model(live->monitor)->sample;
 	struct error never;
 
+	live->is_appending = true;
 	recorder_append(live->past, sample, &never);
 	if (!live->file || recorder_append(live->file, sample, &live->failure))
 		live->failure.message[0] = '\0';
+	live->is_appending = false;
+	pthread_cond_signal(&live->recorded);
+}
+
+static void wait_until_recorded(struct live *live)
+{
+	while (live->is_appending)
+		pthread_cond_wait(&live->recorded, &live->lock);
 }
 
 static void take_sample(struct live *live)
@@ -147,17 +159,20 @@ const struct recorder *live_past(const struct live *live)
 
 bool live_start_recording(struct live *live, const char *path, struct error *err)
 {
+	wait_until_recorded(live);
 	live->file = recorder_open(path, err);
 	if (!live->file || !recorder_append_past(live->file, live->past, err)) {
 		live_stop_recording(live);
 		return false;
 	}
+	recorder_yield_lock(live->file, &live->lock);
 	xreplace(&live->path, path);
 	return true;
 }
 
 void live_stop_recording(struct live *live)
 {
+	wait_until_recorded(live);
 	recorder_close(live->file);
 	live->file = NULL;
 	live->failure.message[0] = '\0';
