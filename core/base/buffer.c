@@ -20,19 +20,6 @@ void buffer_commit(struct buffer *buffer, size_t len)
 	buffer->data[buffer->len] = '\0';
 }
 
-void buffer_append(struct buffer *buffer, const void *bytes, size_t len)
-{
-	if (len == 0)
-		return;
-	memcpy(buffer_reserve(buffer, len), bytes, len);
-	buffer_commit(buffer, len);
-}
-
-void buffer_puts(struct buffer *buffer, const char *text)
-{
-	buffer_append(buffer, text, strlen(text));
-}
-
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	va_list args;

@@ -6,36 +6,6 @@
 
 #include "jobtop/alloc.h"
 
-static bool is_space(char c)
-{
-	return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-struct span span_of(const char *text)
-{
-	return text ? (struct span){ text, strlen(text) } : (struct span){ "", 0 };
-}
-
-struct span span_head(struct span text, size_t len)
-{
-	return (struct span){ text.data, MIN(len, text.len) };
-}
-
-struct span span_skip(struct span text, size_t len)
-{
-	len = MIN(len, text.len);
-	return len ? (struct span){ text.data + len, text.len - len } : text;
-}
-
-struct span span_trim(struct span text)
-{
-	while (text.len && is_space(text.data[0]))
-		text = span_skip(text, 1);
-	while (text.len && is_space(text.data[text.len - 1]))
-		text.len--;
-	return text;
-}
-
 struct span span_basename(struct span path)
 {
 	const char *slash = path.len ? memrchr(path.data, '/', path.len) : NULL;
@@ -53,47 +23,15 @@ char *span_dup(struct span text)
 	return copy;
 }
 
-bool span_equal(struct span a, struct span b)
-{
-	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
-}
-
-bool span_is(struct span text, const char *other)
-{
-	return span_equal(text, span_of(other));
-}
-
 bool span_is_nocase(struct span text, const char *other)
 {
 	return text.len == strlen(other) &&
 	       (text.len == 0 || strncasecmp(text.data, other, text.len) == 0);
 }
 
-bool span_starts(struct span text, const char *prefix)
-{
-	struct span start = span_of(prefix);
-
-	return span_equal(span_head(text, start.len), start);
-}
-
-bool span_ends(struct span text, const char *suffix)
-{
-	struct span end = span_of(suffix);
-
-	return text.len >= end.len && span_equal(span_skip(text, text.len - end.len), end);
-}
-
 bool span_contains(struct span text, const char *needle)
 {
 	return span_cut(text, needle, NULL, NULL);
-}
-
-bool span_after(struct span text, const char *prefix, struct span *rest)
-{
-	if (!span_starts(text, prefix))
-		return false;
-	*rest = span_skip(text, strlen(prefix));
-	return true;
 }
 
 bool span_cut(struct span text, const char *separator, struct span *before, struct span *after)
@@ -112,15 +50,19 @@ bool span_cut(struct span text, const char *separator, struct span *before, stru
 
 bool span_next_line(struct span *text, struct span *line)
 {
-	size_t len = 0;
+	/* In steps, or text with CR alone would be searched to its end for each line. */
+	enum { STEP_BYTES = 256 };
+	struct span rest = *text;
+	size_t step;
 
 	if (text->len == 0)
 		return false;
-	while (len < text->len && text->data[len] != '\n' && text->data[len] != '\r')
-		len++;
-	*line = span_head(*text, len);
-	*text = span_skip(*text, len);
-	*text = span_skip(*text, span_starts(*text, "\r\n") ? 2 : 1);
+	do {
+		step = span_up_to(span_up_to(span_head(rest, STEP_BYTES), '\n'), '\r').len;
+		rest = span_skip(rest, step);
+	} while (step == STEP_BYTES);
+	*line = (struct span){ text->data, text->len - rest.len };
+	*text = span_skip(rest, span_starts(rest, "\r\n") ? 2 : 1);
 	return true;
 }
 
@@ -128,12 +70,12 @@ bool span_next_word(struct span *text, struct span *word)
 {
 	size_t start = 0;
 
-	while (start < text->len && is_space(text->data[start]))
+	while (start < text->len && is_space_byte(text->data[start]))
 		start++;
 
 	size_t end = start;
 
-	while (end < text->len && !is_space(text->data[end]))
+	while (end < text->len && !is_space_byte(text->data[end]))
 		end++;
 	if (end > start)
 		*word = (struct span){ text->data + start, end - start };
@@ -145,10 +87,7 @@ bool span_next_field(struct span *text, char separator, struct span *field)
 {
 	if (text->len == 0)
 		return false;
-
-	const char *end = memchr(text->data, separator, text->len);
-
-	*field = end ? span_head(*text, (size_t)(end - text->data)) : *text;
+	*field = span_up_to(*text, separator);
 	*text = span_skip(*text, field->len + 1);
 	return true;
 }

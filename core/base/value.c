@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 #include "jobtop/alloc.h"
@@ -110,12 +111,12 @@ struct words format_time(int64_t wall_ms, const char *strftime_format)
 
 struct words format_rfc3339(int64_t wall_ms)
 {
-	struct words zone = format_time(wall_ms, "%z");
+	struct words time = format_time(wall_ms, "%z%Y-%m-%dT%H:%M:%S");
 
-	if (zone.text[0] == '?')
-		return zone;
-	return words_of("%.19s.%03d%.3s:%.2s", format_time(wall_ms, "%FT%T").text,
-			abs((int)(wall_ms % 1000)), zone.text, zone.text + 3);
+	if (time.text[0] == '?')
+		return time;
+	return words_of("%.19s.%03d%.3s:%.2s", time.text + strlen("+0100"),
+			abs((int)(wall_ms % 1000)), time.text, time.text + strlen("+01"));
 }
 
 const char *plural(int64_t count)

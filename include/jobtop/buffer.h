@@ -14,8 +14,6 @@ struct buffer {
 char *buffer_reserve(struct buffer *buffer, size_t len) NEVER_NULL;
 void buffer_commit(struct buffer *buffer, size_t len);
 
-void buffer_append(struct buffer *buffer, const void *bytes, size_t len);
-void buffer_puts(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_drop_front(struct buffer *buffer, size_t len);
 void buffer_clear(struct buffer *buffer);
@@ -23,5 +21,25 @@ void buffer_free(struct buffer *buffer);
 
 struct span buffer_span(const struct buffer *buffer);
 const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
+
+/* Inline, as parsers and writers add a few bytes at a time. */
+static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t len)
+{
+	if (len == 0)
+		return;
+
+	char *end = buffer->data && buffer->capacity - buffer->len > len ?
+			    buffer->data + buffer->len :
+			    buffer_reserve(buffer, len);
+
+	memcpy(end, bytes, len);
+	end[len] = '\0';
+	buffer->len += len;
+}
+
+static inline void buffer_puts(struct buffer *buffer, const char *text)
+{
+	buffer_append(buffer, text, strlen(text));
+}
 
 #endif

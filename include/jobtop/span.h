@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+#include "jobtop/alloc.h"
 
 struct span {
 	const char *data;
@@ -14,22 +17,13 @@ struct span {
 /* For "%.*s". */
 #define SPAN_ARGS(span) (int)(span).len, (span).data
 
-struct span span_of(const char *text); /* NULL is empty */
-struct span span_head(struct span text, size_t len);
-struct span span_skip(struct span text, size_t len);
-struct span span_trim(struct span text);
 struct span span_basename(struct span path);
 char *span_dup(struct span text);
 
-bool span_is(struct span text, const char *other);
 bool span_is_nocase(struct span text, const char *other);
-bool span_equal(struct span a, struct span b);
-bool span_starts(struct span text, const char *prefix);
-bool span_ends(struct span text, const char *suffix);
 bool span_contains(struct span text, const char *needle);
 
-/* These leave their outputs alone when they return false. Outputs of span_cut may be NULL. */
-bool span_after(struct span text, const char *prefix, struct span *rest);
+/* Outputs may be NULL. As with span_after, they are left alone when it returns false. */
 bool span_cut(struct span text, const char *separator, struct span *before, struct span *after);
 
 /* Each takes the next piece off the front of `text`, until it is used up. */
@@ -41,5 +35,86 @@ bool span_next_int(struct span *text, int64_t *value); /* an optional minus, the
 /* The whole of `text` must be the number, and finite. */
 bool span_to_int(struct span text, int64_t *value);
 bool span_to_double(struct span text, double *value);
+
+/* The rest are inline, which lets the compiler compare with a literal in place. */
+
+/* NULL is empty. */
+static inline struct span span_of(const char *text)
+{
+	return text ? (struct span){ text, strlen(text) } : (struct span){ "", 0 };
+}
+
+static inline struct span span_head(struct span text, size_t len)
+{
+	return (struct span){ text.data, MIN(len, text.len) };
+}
+
+static inline struct span span_skip(struct span text, size_t len)
+{
+	len = MIN(len, text.len);
+	return len ? (struct span){ text.data + len, text.len - len } : text;
+}
+
+/* All of `text`, if it has no such byte. */
+static inline struct span span_up_to(struct span text, char byte)
+{
+	const char *found = memchr(text.data, byte, text.len);
+
+	return found ? span_head(text, (size_t)(found - text.data)) : text;
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+	return a.len == b.len && (a.len == 0 || memcmp(a.data, b.data, a.len) == 0);
+}
+
+static inline bool span_is(struct span text, const char *other)
+{
+	return span_equal(span_of(other), text);
+}
+
+static inline bool span_starts(struct span text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return text.len >= len && (len == 0 || memcmp(text.data, prefix, len) == 0);
+}
+
+static inline bool span_ends(struct span text, const char *suffix)
+{
+	struct span end = span_of(suffix);
+
+	return text.len >= end.len && span_equal(end, span_skip(text, text.len - end.len));
+}
+
+static inline bool span_after(struct span text, const char *prefix, struct span *rest)
+{
+	if (!span_starts(text, prefix))
+		return false;
+	*rest = span_skip(text, strlen(prefix));
+	return true;
+}
+
+static inline bool is_space_byte(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+static inline struct span span_trim_start(struct span text)
+{
+	while (span_after(text, "    ", &text))
+		continue;
+	while (text.len && is_space_byte(text.data[0]))
+		text = span_skip(text, 1);
+	return text;
+}
+
+static inline struct span span_trim(struct span text)
+{
+	text = span_trim_start(text);
+	while (text.len && is_space_byte(text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
 
 #endif

@@ -52,6 +52,19 @@ TEST(lines_end_in_any_way_and_numbers_cannot_overflow)
 	assert_false(span_to_int(span_of("12x"), &number));
 }
 
+TEST(a_line_may_have_any_length)
+{
+	for (int len = 1; len < 600; len++) {
+		char *two_lines = xasprintf("%0*d\r\nnext", len, 0);
+		struct span text = span_of(two_lines), line;
+
+		assert_true(span_next_line(&text, &line) && span_is(text, "next"));
+		assert_int_equal(line.len, len);
+		free(two_lines);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(other_peoples_text_stays_text),
 	  cmocka_unit_test(numbers_change_unit_rather_than_grow),
-	  cmocka_unit_test(lines_end_in_any_way_and_numbers_cannot_overflow))
+	  cmocka_unit_test(lines_end_in_any_way_and_numbers_cannot_overflow),
+	  cmocka_unit_test(a_line_may_have_any_length))
