@@ -100,6 +100,5 @@ extern const struct dialect dialect_sge, dialect_pbs, dialect_slurm, dialect_moa
 extern const struct dialect *const dialects[]; /* NULL-ended */
 
 enum job_state dialect_state(const struct dialect *dialect, struct span native);
-const struct attribute *dialect_attribute(const struct dialect *dialect, struct span name);
 
 #endif

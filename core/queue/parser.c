@@ -168,8 +168,8 @@ static bool read_piece(struct parser *parser, struct error *err)
 	size_t len = line->len;
 
 	if (len > LINE_LIMIT_BYTES)
-		return error_set(err, "line %zu is longer than the limit of %s",
-				 parser->line_number, format_bytes(LINE_LIMIT_BYTES).text);
+		return error_set(err, "a line is longer than the limit of %s",
+				 format_bytes(LINE_LIMIT_BYTES).text);
 	if (len < PIECE_BYTES || (parser->form && !parser->form->is_markup))
 		return true;
 	/* After these, no character, entity or escape is cut in two. */
@@ -192,7 +192,12 @@ static bool read_lines(struct parser *parser, struct span bytes, struct error *e
 	if (parser->ended_in_cr)
 		span_after(bytes, "\n", &bytes);
 	parser->ended_in_cr = span_ends(bytes, "\r");
-	while (span_next_line(&bytes, &line)) {
+	while (bytes.len) {
+		if (parser->form && parser->form->ignores_lines && !parser->is_quoted)
+			line = bytes;
+		else
+			span_next_line(&bytes, &line);
+
 		bool is_ended = line.data + line.len < end;
 
 		if (unfinished->len || !is_ended) {

@@ -13,6 +13,7 @@ struct form {
 	bool (*finish)(void *state, struct error *err);
 	void (*close)(void *state);
 	bool is_markup; /* lines mean little, so a long one may come in pieces */
+	bool ignores_lines; /* so a piece may hold many, which are not counted */
 };
 
 extern const struct form form_xml, form_json, form_attributes, form_lsf_long, form_table;

@@ -1,29 +1,30 @@
 /* A paragraph for each job: qstat -f of PBS, qstat -l of Cobalt, scontrol show job. */
-#include <ctype.h>
 #include <string.h>
 
 #include "core/queue/forms/columns.h"
+#include "core/queue/forms/names.h"
 #include "core/queue/parser.h"
 
 enum { TAB_WIDTH = 8, ATTRIBUTE_INDENT = 4, FOLD_WIDTH = 79 };
 
 struct style {
 	const char *opening; /* of the line that holds the id */
-	const char *separator; /* between a name and its value */
 	const struct dialect *dialect;
+	char sign; /* between a name and its value */
 	char delimiter; /* between attributes that share a line; or 0 */
 };
 
 static const struct style styles[] = {
-	{ "Job Id:", " = ", &dialect_pbs },
-	{ "Job Id:", "=", &dialect_pbs, '|' },
-	{ "JobID:", ": ", &dialect_cobalt },
-	{ "JobId=", "=", &dialect_slurm, ' ' },
+	{ "Job Id:", &dialect_pbs, '=' },
+	{ "Job Id:", &dialect_pbs, '=', '|' },
+	{ "JobID:", &dialect_cobalt, ':' },
+	{ "JobId=", &dialect_slurm, '=', ' ' },
 };
 
 struct paragraphs {
 	struct parser *parser;
 	const struct style *style;
+	struct name_index attributes;
 	size_t margin;
 	enum field last_field; /* that a folded line would go on with */
 	uint64_t seen, seen_in_all; /* bits of the attributes that every job has */
@@ -34,20 +35,20 @@ static size_t indent_of(struct span line)
 {
 	size_t indent = 0;
 
-	for (size_t i = 0; i < line.len && isblank((unsigned char)line.data[i]); i++)
+	for (size_t i = 0; i < line.len && (line.data[i] == ' ' || line.data[i] == '\t'); i++)
 		indent += line.data[i] == '\t' ? TAB_WIDTH : 1;
 	return indent;
 }
 
-static bool read_id(const struct style *style, struct span line, struct span *id)
+static bool read_id(const struct style *style, struct span text, struct span *id)
 {
-	struct span rest = span_trim(line);
-
-	if (!rest.len || tolower((unsigned char)rest.data[0]) != 'j' ||
-	    !starts_nocase(rest, style->opening))
+	if (!(span_starts(text, "J") || span_starts(text, "j")) ||
+	    !starts_nocase(text, style->opening))
 		return false;
-	rest = span_skip(rest, strlen(style->opening));
-	*id = rest = span_trim(rest);
+
+	struct span rest = span_trim(span_skip(text, strlen(style->opening)));
+
+	*id = rest;
 	if (style->delimiter)
 		span_next_field(&rest, style->delimiter, id);
 	return is_job_id(*id) && !span_contains(*id, " ") && !span_contains(*id, "|");
@@ -58,13 +59,14 @@ static void *open_paragraphs(struct parser *parser, struct span line)
 	struct span id;
 
 	for (size_t i = 0; i < ARRAY_SIZE(styles); i++) {
-		if (read_id(&styles[i], line, &id)) {
+		if (read_id(&styles[i], span_trim(line), &id)) {
 			struct paragraphs *reader = xcalloc(1, sizeof(*reader));
 
 			reader->parser = parser;
 			reader->style = &styles[i];
 			reader->margin = indent_of(line);
 			parser->dialect = styles[i].dialect;
+			name_index_fill(&reader->attributes, parser->dialect);
 			return reader;
 		}
 	}
@@ -74,7 +76,7 @@ static void *open_paragraphs(struct parser *parser, struct span line)
 static void set_attribute(struct paragraphs *reader, struct span name, struct span value)
 {
 	const struct dialect *dialect = reader->parser->dialect;
-	const struct attribute *attribute = dialect_attribute(dialect, name);
+	const struct attribute *attribute = name_index_find(&reader->attributes, name);
 
 	reader->last_field = FIELD_IGNORED;
 	if (!attribute)
@@ -90,21 +92,36 @@ static void set_attribute(struct paragraphs *reader, struct span name, struct sp
 static void read_shared_line(struct paragraphs *reader, struct span line)
 {
 	reader->last_field = FIELD_IGNORED;
-	for (struct span word, name, value;
-	     span_next_field(&line, reader->style->delimiter, &word);) {
-		if (span_cut(word, reader->style->separator, &name, &value))
-			set_attribute(reader, name, value);
+	for (struct span word; span_next_field(&line, reader->style->delimiter, &word);) {
+		struct span name = span_up_to(word, reader->style->sign);
+
+		if (name.len < word.len)
+			set_attribute(reader, name, span_skip(word, name.len + 1));
 		else if (word.len)
 			entry_extend(reader->parser, reader->last_field, " ", word);
 	}
 }
 
-static void read_own_line(struct paragraphs *reader, struct span line)
+/* One word, then the sign between blanks; a line that only goes on with a value has no such. */
+static bool cut_attribute(struct span text, char sign, struct span *name, struct span *value)
+{
+	*name = span_up_to(text, ' ');
+	*value = span_trim_start(span_skip(text, name->len));
+	if (sign == ':' && span_ends(*name, ":")) {
+		name->len--;
+		return value->len > 0;
+	}
+	if (value->len < 2 || value->data[0] != sign || value->data[1] != ' ')
+		return false;
+	*value = span_skip(*value, 2);
+	return true;
+}
+
+static void read_own_line(struct paragraphs *reader, struct span line, struct span text)
 {
 	size_t indent = indent_of(line);
-	struct span text = span_trim(line), name, value;
-	bool is_named = span_cut(text, reader->style->separator, &name, &value) &&
-			!memchr(name.data, ' ', span_trim(name).len);
+	struct span name, value;
+	bool is_named = cut_attribute(text, reader->style->sign, &name, &value);
 
 	/* A blank before a fold is part of a sentence, but not of a list of hosts. */
 	if (span_ends(line, " ") && (line.len > reader->margin + FOLD_WIDTH ||
@@ -112,7 +129,7 @@ static void read_own_line(struct paragraphs *reader, struct span line)
 		line.len = (size_t)(text.data - line.data) + text.len;
 	if (is_named) {
 		value.len = (size_t)(line.data + line.len - value.data);
-		set_attribute(reader, span_trim(name), value);
+		set_attribute(reader, name, value);
 	} else if (indent > reader->margin + ATTRIBUTE_INDENT) {
 		if (!span_cut(line, "\t", NULL, &value))
 			value = span_skip(line, MIN(indent, reader->margin + TAB_WIDTH));
@@ -136,7 +153,7 @@ static bool read_paragraphs(void *state, struct span line, struct error *err)
 	struct parser *parser = reader->parser;
 	struct span id, text = span_trim(line);
 
-	if (read_id(reader->style, line, &id)) {
+	if (read_id(reader->style, text, &id)) {
 		/* A value with line breaks can look like a job, and must not blind everyone. */
 		parser->has_entry &= has_state(parser) || !parser_is_live(parser);
 		if (!has_state(parser))
@@ -156,7 +173,7 @@ static bool read_paragraphs(void *state, struct span line, struct error *err)
 	if (reader->style->delimiter)
 		read_shared_line(reader, text);
 	else if (text.len || !parser->line_is_ended)
-		read_own_line(reader, line);
+		read_own_line(reader, line, text);
 	return true;
 }
 

@@ -7,6 +7,7 @@
 #include <json_tokener.h>
 #include <string.h>
 
+#include "core/queue/forms/names.h"
 #include "core/queue/parser.h"
 #include "jobtop/text.h"
 
@@ -27,6 +28,7 @@ static const struct landmark {
 
 struct json_reader {
 	struct parser *parser;
+	struct name_index attributes;
 	struct buffer string, key, path;
 	struct buffer complaint; /* squeue lists no jobs, beside "errors", if it cannot ask */
 	size_t path_lens[MOST_DEPTH];
@@ -99,7 +101,7 @@ static void read_value(struct json_reader *reader, struct span value)
 
 	if (reader->in_jobs && reader->depth >= JOB_DEPTH) {
 		const struct attribute *attribute =
-			dialect_attribute(reader->parser->dialect, buffer_span(&reader->path));
+			name_index_find(&reader->attributes, buffer_span(&reader->path));
 
 		if (attribute)
 			set_decoded(reader->parser, attribute->field, value);
@@ -120,6 +122,8 @@ static void read_key(struct json_reader *reader, struct span key)
 	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++) {
 		if (span_is(key, landmarks[i].key) &&
 		    (!parser->dialect || parser->dialect == landmarks[i].dialect)) {
+			if (!parser->dialect)
+				name_index_fill(&reader->attributes, landmarks[i].dialect);
 			parser->dialect = landmarks[i].dialect;
 			parser->listing->scheduler = landmarks[i].scheduler;
 			reader->in_jobs = landmarks[i].holds_jobs;
@@ -157,42 +161,60 @@ static bool close_level(struct json_reader *reader, struct error *err)
 	return true;
 }
 
+static bool ends_value(char c)
+{
+	return c == ',' || c == '}' || c == ']';
+}
+
+static bool ends_in_escape(struct span text)
+{
+	size_t count = 0;
+
+	while (count < text.len && text.data[text.len - 1 - count] == '\\')
+		count++;
+	return count % 2;
+}
+
 /* A quote ends a string only before punctuation; an escaped one, only at the end of a line. */
 static bool is_closing_quote(const struct json_reader *reader, struct span after, bool is_escaped)
 {
-	after = span_trim(after);
+	after = span_trim_start(after);
 	if (is_escaped)
-		return reader->parser->line_is_ended && (!after.len || span_is(after, ","));
-	return !after.len || strchr(",:}]", after.data[0]);
+		return reader->parser->line_is_ended &&
+		       (!after.len || span_is(span_trim(after), ","));
+	return !after.len || ends_value(after.data[0]) || after.data[0] == ':';
 }
 
 static void read_string(struct json_reader *reader, struct span *text)
 {
-	bool is_escaped = false;
-	size_t len = 0;
+	size_t len = span_up_to(*text, '"').len;
 
-	for (; len < text->len; len++) {
-		if (text->data[len] == '"' &&
-		    is_closing_quote(reader, span_skip(*text, len + 1), is_escaped))
-			break;
-		is_escaped = !is_escaped && text->data[len] == '\\';
-	}
-	buffer_append(&reader->string, text->data, len);
+	while (len < text->len && !is_closing_quote(reader, span_skip(*text, len + 1),
+						    ends_in_escape(span_head(*text, len))))
+		len += span_up_to(span_skip(*text, len + 1), '"').len + 1;
+
+	struct span string = span_head(*text, len);
+
 	reader->in_string = len == text->len;
-	*text = span_skip(*text, len + 1);
+	*text = span_trim_start(span_skip(*text, len + 1));
+	if (reader->in_string || reader->string.len) {
+		buffer_append(&reader->string, string.data, string.len);
+		string = buffer_span(&reader->string);
+	}
 	if (reader->in_string)
 		return;
-	if (span_starts(span_trim(*text), ":"))
-		read_key(reader, buffer_span(&reader->string));
+	if (span_after(*text, ":", text))
+		read_key(reader, string);
 	else
-		read_value(reader, buffer_span(&reader->string));
+		read_value(reader, string);
+	span_after(*text, ",", text);
 }
 
 static void read_literal(struct json_reader *reader, struct span *text)
 {
 	size_t len = 1;
 
-	while (len < text->len && !strchr(",}] \t", text->data[len]))
+	while (len < text->len && !ends_value(text->data[len]) && text->data[len] > ' ')
 		len++;
 
 	struct span literal = span_head(*text, len);
@@ -210,13 +232,16 @@ static bool read_json(void *state, struct span text, struct error *err)
 
 		if (reader->in_string) {
 			read_string(reader, &text);
+		} else if (c == '"') {
+			text = span_skip(text, 1);
+			reader->string.len = 0;
+			read_string(reader, &text);
+		} else if (c == ' ') {
+			text = span_trim_start(text);
 		} else if (isalnum((unsigned char)c) || c == '-') {
 			read_literal(reader, &text);
 		} else {
-			text.data++;
-			text.len--;
-			reader->in_string = c == '"';
-			reader->string.len = 0;
+			text = span_skip(text, 1);
 			if ((c == '{' || c == '[') && !open_level(reader, err))
 				return false;
 			if ((c == '}' || c == ']') && !close_level(reader, err))

@@ -1,12 +1,11 @@
 /* qstat -xml of Grid Engine and qstat -x of Torque. */
-#include <ctype.h>
 #include <expat.h>
 #include <string.h>
 
+#include "core/queue/forms/xml_sieve.h"
 #include "core/queue/parser.h"
-#include "jobtop/text.h"
 
-enum { MOST_DEPTH = 32, LONGEST_ENTITY_BYTES = 10, BATCH_BYTES = 32 * 1024 };
+enum { MOST_DEPTH = 32, BATCH_BYTES = 32 * 1024 };
 
 struct schema {
 	const char *root, *job;
@@ -23,7 +22,9 @@ struct xml_reader {
 	struct parser *parser;
 	const struct schema *schema;
 	XML_Parser expat; /* NULL outside a document */
-	struct buffer clean, path, text;
+	struct name_index attributes;
+	struct xml_sieve sieve;
+	struct buffer path, text;
 	size_t path_lens[MOST_DEPTH]; /* before each open element was added */
 	size_t depth, job_depth, section_depth;
 	size_t fed_bytes, end_bytes; /* of the document: so far, and up to its closing tag */
@@ -33,34 +34,34 @@ struct xml_reader {
 static bool starts_with_tag(struct span text, const char *name)
 {
 	return span_after(text, "<", &text) && span_after(text, name, &text) &&
-	       (!text.len || strchr(" \t>/", text.data[0]));
+	       (!text.len || strchr(" \t\r\n>/", text.data[0]));
 }
 
-/* Skips the declaration too: whatever that says, the text is taken for UTF-8. */
-static bool skip_to_root(const struct schema *schema, struct span *text)
+static struct xml_reader *new_reader(struct parser *parser, const struct schema *schema)
 {
-	struct span rest = span_trim(*text);
+	struct xml_reader *reader = xcalloc(1, sizeof(*reader));
 
-	if (span_starts(rest, "<?xml") && span_cut(rest, "?>", NULL, &rest))
-		rest = span_trim(rest);
-	if (!starts_with_tag(rest, schema->root))
-		return false;
-	*text = span_skip(*text, (size_t)(rest.data - text->data));
-	return true;
+	reader->parser = parser;
+	reader->schema = schema;
+	parser->dialect = schema->dialect;
+	name_index_fill(&reader->attributes, schema->dialect);
+	xml_sieve_want(&reader->sieve, schema->root);
+	xml_sieve_want(&reader->sieve, schema->job);
+	xml_sieve_want(&reader->sieve, "name");
+	for (const struct attribute *each = schema->dialect->attributes; each->name; each++)
+		if (each->field != FIELD_IGNORED)
+			xml_sieve_want(&reader->sieve, each->name);
+	return reader;
 }
 
 static void *open_xml(struct parser *parser, struct span line)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++) {
-		if (skip_to_root(&schemas[i], &line)) {
-			struct xml_reader *reader = xcalloc(1, sizeof(*reader));
-
-			reader->parser = parser;
-			reader->schema = &schemas[i];
-			parser->dialect = schemas[i].dialect;
-			return reader;
-		}
-	}
+	line = span_trim(line);
+	if (span_starts(line, "<?xml"))
+		span_cut(line, "?>", NULL, &line);
+	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++)
+		if (starts_with_tag(span_trim(line), schemas[i].root))
+			return new_reader(parser, &schemas[i]);
 	return NULL;
 }
 
@@ -134,7 +135,7 @@ static void end_element(void *state, const char *name)
 		end_job(reader);
 	} else if (reader->job_depth) {
 		const struct attribute *attribute =
-			dialect_attribute(parser->dialect, buffer_span(&reader->path));
+			name_index_find(&reader->attributes, buffer_span(&reader->path));
 
 		if (attribute)
 			entry_set(parser, attribute->field, span_trim(text));
@@ -160,55 +161,6 @@ static void add_text(void *state, const char *text, int len)
 	buffer_append(&reader->text, text, (size_t)len);
 }
 
-static bool starts_with_entity(struct span text)
-{
-	static const char *const names[] = { "&amp", "&lt", "&gt", "&quot", "&apos" };
-	struct span entity, digits;
-	char *end;
-
-	if (!span_cut(span_head(text, LONGEST_ENTITY_BYTES), ";", &entity, NULL))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (span_is(entity, names[i]))
-			return true;
-
-	bool is_hex = span_after(entity, "&#x", &digits);
-
-	if ((!is_hex && !span_after(entity, "&#", &digits)) ||
-	    !isxdigit((unsigned char)*digits.data))
-		return false;
-
-	long code = strtol(digits.data, &end, is_hex ? 16 : 10);
-
-	return *end == ';' && (code == '\t' || code == '\n' ||
-			       (code <= 0x10FFFF && text_visible_char((wchar_t)code) == code));
-}
-
-static bool is_plain(char c)
-{
-	return c > '&' ? c <= '~' : (c >= ' ' && c != '&') || c == '\t';
-}
-
-/* qstat copies names into its XML as they are, even bytes that XML forbids. */
-static void put_clean(struct buffer *out, struct span text)
-{
-	while (text.len) {
-		size_t len = 0;
-		wchar_t c;
-
-		while (len < text.len && is_plain(text.data[len]))
-			len++;
-		buffer_append(out, text.data, len);
-		text = span_skip(text, len);
-		if (text.len && text.data[0] == '&') {
-			buffer_puts(out, starts_with_entity(text) ? "&" : "&amp;");
-			text = span_skip(text, 1);
-		} else if (text_next_char(&text, &c)) {
-			text_put_char(out, c < ' ' || c == 0xFFFE || c == 0xFFFF ? '?' : c);
-		}
-	}
-}
-
 static void begin_document(struct xml_reader *reader)
 {
 	reader->expat = XML_ParserCreate("UTF-8");
@@ -218,6 +170,19 @@ static void begin_document(struct xml_reader *reader)
 	XML_SetElementHandler(reader->expat, start_element, end_element);
 	XML_SetCharacterDataHandler(reader->expat, add_text);
 	reader->fed_bytes = reader->end_bytes = 0;
+}
+
+/* The place is told by jobs, since Torque's XML is one line. */
+static bool refuse(const struct xml_reader *reader, struct error *err)
+{
+	size_t count = reader->parser->jobs.count;
+	const char *fault =
+		reader->fault ? reader->fault : XML_ErrorString(XML_GetErrorCode(reader->expat));
+
+	if (!count)
+		return error_set(err, "unusable XML: %s", fault);
+	return error_set(err, "unusable XML after job %s: %s",
+			 reader->parser->jobs.items[count - 1].id, fault);
 }
 
 /* Takes what belongs to the document off `text`. Torque prints several, and a prompt may follow. */
@@ -232,47 +197,38 @@ static bool read_document(struct xml_reader *reader, struct span *text, bool is_
 		return true;
 	}
 	if (!reader->end_bytes && is_last && !reader->fault)
-		return parser_cut_short(reader->parser, "the XML is not closed", err);
+		return error_set(err, "cut short: the XML is not closed");
 	if (!reader->end_bytes)
-		return error_set(err, "unusable XML at its line %zu: %s",
-				 (size_t)XML_GetCurrentLineNumber(reader->expat),
-				 reader->fault ? reader->fault :
-						 XML_ErrorString(XML_GetErrorCode(reader->expat)));
+		return refuse(reader, err);
 	*text = span_skip(*text, reader->end_bytes - MIN(before, reader->end_bytes));
 	XML_ParserFree(reader->expat);
 	reader->expat = NULL;
 	return true;
 }
 
+/* A declaration is passed over too: whatever it says, the text is taken for UTF-8. */
 static bool read_batch(struct xml_reader *reader, struct error *err)
 {
-	struct span text = buffer_span(&reader->clean), line;
-
-	reader->clean.len = 0;
-	while (text.len) {
-		if (!reader->expat && skip_to_root(reader->schema, &text))
+	for (struct span text = xml_sieve_take(&reader->sieve); text.len;) {
+		if (!reader->expat && starts_with_tag(text, reader->schema->root))
 			begin_document(reader);
 		if (!reader->expat)
-			span_next_line(&text, &line);
+			text = span_skip(text, 1);
 		else if (!read_document(reader, &text, false, err))
 			return false;
 	}
 	return true;
 }
 
-/* Lines are gathered, since each call of expat costs as much as a line does. */
-static bool read_xml(void *state, struct span line, struct error *err)
+/* Text from a mail comes line by line, and each call of expat costs as much as a line does. */
+static bool read_xml(void *state, struct span text, struct error *err)
 {
 	struct xml_reader *reader = state;
-	struct span text = span_trim(line);
 
-	/* The indent is a fifth of Grid Engine's text, and means nothing. */
-	if (reader->parser->line_is_ended && text.len && text.data[0] == '<')
-		line = text;
-	put_clean(&reader->clean, line);
+	xml_sieve_add(&reader->sieve, text);
 	if (reader->parser->line_is_ended)
-		buffer_append(&reader->clean, "\n", 1);
-	return reader->clean.len < BATCH_BYTES || read_batch(reader, err);
+		xml_sieve_add(&reader->sieve, span_of("\n"));
+	return reader->sieve.kept.len < BATCH_BYTES || read_batch(reader, err);
 }
 
 static bool finish_xml(void *state, struct error *err)
@@ -290,10 +246,12 @@ static void close_xml(void *state)
 
 	if (reader->expat)
 		XML_ParserFree(reader->expat);
-	buffer_free(&reader->clean);
+	xml_sieve_free(&reader->sieve);
 	buffer_free(&reader->path);
 	buffer_free(&reader->text);
 	free(reader);
 }
 
-const struct form form_xml = { open_xml, read_xml, finish_xml, close_xml, .is_markup = true };
+const struct form form_xml = {
+	open_xml, read_xml, finish_xml, close_xml, .is_markup = true, .ignores_lines = true,
+};

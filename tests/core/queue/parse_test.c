@@ -174,8 +174,10 @@ TEST(errors_name_their_cause)
 	expect_error(" 1234 root      20   0 S init\n", "not a queue listing");
 	expect_error("<html><body>502</body></html>\n", "not a queue listing");
 	expect_error("<Data><Node><name>n01</name></Node></Data>\n", "nodes or queues, not jobs");
-	expect_error("<Data><Job><Job_Id>1</Job></Data>\n", "line 1: mismatched tag");
-	expect_error("<job_info>\n<queue_info>\n", "cut short at line 2: the XML is not closed");
+	expect_error("<Data><Job><Job_Id>1</Job></Data>\n", "XML: mismatched tag");
+	expect_error("<Data><Job><Job_Id>7</Job_Id></Job><Job></Job></Data>\n",
+		     "after job 7: a job has no id");
+	expect_error("<job_info>\n<queue_info>\n", "cut short: the XML is not closed");
 	expect_error("{\"jobs\": [], \"errors\": [{\"description\": \"no master\"}]}", "no master");
 	expect_error(SQUEUE "      2      main    rel\n" SQUEUE_ROW, "line 2 is cut short");
 	expect_error(SQUEUE "      2      main    relax      ann PD   0:00   1 (Prio", "cut short");
@@ -194,6 +196,7 @@ TEST(an_empty_queue_is_no_error)
 {
 	expect_row(SQUEUE, UNKNOWN, 0, "id,");
 	expect_row("<Data></Data>", UNKNOWN, 0, "id,");
+	expect_row("<job_info>\n<queue_info>\n</queue_info>\n</job_info>\n", UNKNOWN, 0, "id,");
 	expect_row("No unfinished job found\n", UNKNOWN, 0, "id,");
 	expect_row("{\n\"timestamp\":1,\n\"pbs_version\":\"23\"\n}\n", UNKNOWN, 0, "id,");
 }
@@ -229,6 +232,13 @@ TEST(xml_may_hold_bytes_that_xml_forbids)
 	expect_row("<Data><Job><Job_Id>1</Job_Id><Job_Name>a\001b\xFF&c&#27;&#x41;&lt;é</Job_Name>"
 		   "<job_state>R</job_state></Job></Data>",
 		   UNKNOWN, 1, "1,,\"a?b?&c&#27;A<é\",running");
+}
+
+TEST(xml_documents_may_have_anything_between_them)
+{
+	expect_row("<Data><Job><Job_Id>1</Job_Id></Job></Data>\n<ann@head>\n<?xml version='1.0'?>\n"
+		   "<Data>\n<Job><Job_Id>2</Job_Id><job_state>R</job_state></Job></Data>\n",
+		   UNKNOWN, 2, "2,,,running");
 }
 
 TEST(a_parallel_job_under_several_queues_is_one_job)
@@ -289,6 +299,7 @@ RUN_TESTS(cmocka_unit_test(dirt_around_a_listing_changes_nothing),
 	  cmocka_unit_test(rows_without_a_header_are_read_with_a_doubt),
 	  cmocka_unit_test(columns_may_overflow_collapse_or_change_case),
 	  cmocka_unit_test(xml_may_hold_bytes_that_xml_forbids),
+	  cmocka_unit_test(xml_documents_may_have_anything_between_them),
 	  cmocka_unit_test(a_parallel_job_under_several_queues_is_one_job),
 	  cmocka_unit_test(live_output_gets_the_times_that_it_implies),
 	  cmocka_unit_test(one_users_line_break_does_not_spoil_a_live_listing),
