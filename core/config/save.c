@@ -89,8 +89,7 @@ static void make_folders_for(const char *path)
 	free(folder);
 }
 
-bool settings_save_screen(const struct settings *settings, const struct screen_settings *screen,
-			  struct error *err)
+bool settings_save_screen(const struct settings *settings, struct error *err)
 {
 	const char *path = settings->user_file;
 	struct buffer old = { 0 }, new = { 0 };
@@ -101,7 +100,7 @@ bool settings_save_screen(const struct settings *settings, const struct screen_s
 	bool done = access(path, F_OK) != 0 || file_read(path, INI_MAX_BYTES, &old, err);
 
 	if (done) {
-		rewrite(buffer_span(&old), screen, &new);
+		rewrite(buffer_span(&old), &settings->screen, &new);
 		make_folders_for(path);
 		done = file_save(path, buffer_span(&new), err);
 	}

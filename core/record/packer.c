@@ -155,13 +155,6 @@ void packer_start_take(struct packer *packer)
 	packer->last = NULL;
 }
 
-void packer_continue(struct packer *packer, const struct packer *other)
-{
-	packer_start_take(packer);
-	packer->last = shared_ref(other->last);
-	packer->frame = other->frame;
-}
-
 void packer_free(struct packer *packer)
 {
 	packer_start_take(packer);

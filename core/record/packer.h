@@ -29,8 +29,6 @@ void packer_pack(struct packer *packer, const struct sample *sample, struct buff
 void packer_make_standalone(struct packer *packer, struct buffer *frame);
 /* The last frame was lost, so the next begins a take. */
 void packer_start_take(struct packer *packer);
-/* The next frame follows the last of another packer. */
-void packer_continue(struct packer *packer, const struct packer *other);
 void packer_free(struct packer *packer);
 
 /* A new sample that holds nothing but the queue of a key: the base of keys that build on it. */

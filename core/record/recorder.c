@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "folder.h"
-#include "outfile.h"
+#include "jobtop/outfile.h"
 #include "packer.h"
 #include "spot.h"
 
@@ -186,11 +186,10 @@ bool recorder_append(struct recorder *recorder, const struct sample *sample, str
 	return done;
 }
 
-bool recorder_append_past(struct recorder *recorder, const struct recorder *memory,
-			  struct error *err)
+struct span recorder_frames_from(const struct recorder *memory, int64_t *offset)
 {
-	packer_continue(&recorder->packer, &memory->packer);
-	return append_to_file(recorder, memory->reel.bytes, err);
+	*offset = MAX(*offset, memory->reel.start);
+	return span_skip(memory->reel.bytes, (size_t)(*offset - memory->reel.start));
 }
 
 void recorder_close(struct recorder *recorder)

@@ -24,14 +24,13 @@ struct recorder *recorder_open_folder(const char *path, struct rotation rotation
 struct recorder *recorder_open_memory(size_t limit_bytes);
 /*
  * recorder_append will be called with `lock` held, and lets go of it while it encodes. Other
- * threads may then play what the recorder has, but do nothing else with it.
+ * threads may then play or copy what the recorder has, but do nothing else with it.
  */
 void recorder_yield_lock(struct recorder *recorder, pthread_mutex_t *lock);
 /* After a failure the recording is still sound, and later samples may be appended. */
 bool recorder_append(struct recorder *recorder, const struct sample *sample, struct error *err);
-/* Gives a recorder from recorder_open all that a memory recorder holds. */
-bool recorder_append_past(struct recorder *recorder, const struct recorder *memory,
-			  struct error *err);
+/* For an outfile: what a memory recorder has from `offset` on, which is raised to its oldest. */
+struct span recorder_frames_from(const struct recorder *memory, int64_t *offset);
 void recorder_close(struct recorder *recorder); /* accepts NULL */
 
 struct recording;

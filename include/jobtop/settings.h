@@ -53,8 +53,7 @@ struct settings {
 void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 
-/* Writes `screen` into the [screen] section of the user's file, and keeps the rest as it is. */
-bool settings_save_screen(const struct settings *settings, const struct screen_settings *screen,
-			  struct error *err);
+/* Writes what set-up can change into the user's file, and keeps the rest as it is. */
+bool settings_save_screen(const struct settings *settings, struct error *err);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "jobtop/text.h"
 #include "tests/support/unit.h"
+#include "tui/screen/errand.h"
 
 struct console *console_new(struct stage *stage, int width, int height)
 {
@@ -19,6 +20,7 @@ struct console *console_new(struct stage *stage, int width, int height)
 
 void console_free(struct console *console)
 {
+	worker_wait(console->screen.worker, HOUR_MS);
 	screen_free(&console->screen);
 	buffer_free(&console->text);
 	free(console);
@@ -26,6 +28,8 @@ void console_free(struct console *console)
 
 static void draw(struct console *console)
 {
+	worker_wait(console->screen.worker, HOUR_MS);
+	errands_collect(&console->screen);
 	while (screen_idle_ms(&console->screen) == 0)
 		screen_work(&console->screen);
 	screen_draw(&console->screen, console->width, console->height);

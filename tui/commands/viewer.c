@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "jobtop/file.h"
+#include "tui/screen/errand.h"
 #include "tui/screen/live.h"
 #include "tui/screen/loop.h"
 #include "tui/screen/rescue.h"
@@ -70,6 +71,8 @@ static int run_and_close(const struct invocation *invocation, struct screen *scr
 	live_unlock(live);
 	terminal_close();
 	live_lock(live);
+	capture_stop(screen);
+	done = done && errands_settle(screen, &err);
 	screen_free(screen);
 	if (live)
 		live_close(live);

@@ -46,12 +46,12 @@ void action_zoom(struct screen *screen, int direction);
 void action_speed(struct screen *screen, int direction);
 
 /* watch.c */
-ACTION(action_record);
 ACTION(action_pin);
 ACTION(action_poll);
 ACTION(action_open_nodes);
 
-/* snapshot.c, kill.c, setup.c and help.c */
+/* capture.c, snapshot.c, kill.c, setup.c and help.c */
+ACTION(action_record);
 ACTION(action_snapshot);
 ACTION(action_snapshot_as);
 ACTION(action_signal);

@@ -128,12 +128,13 @@ void footer_draw(struct screen *screen, const struct scene *scene)
 	int y = grid->height - footer_height(screen);
 	int message_y = has_status_line(screen) ? y : grid->height - 1;
 	const struct row *row = view_row(&screen->view);
+	const char *message = screen->message ? screen->message : screen->trouble;
+	bool is_good_news = screen->message && !screen->is_bad_news;
 
 	if (screen->is_still)
 		return;
-	if (screen->message) {
-		draw_line(grid, message_y, screen->is_bad_news ? STYLE_WARNING : STYLE_TITLE,
-			  screen->message);
+	if (message) {
+		draw_line(grid, message_y, is_good_news ? STYLE_TITLE : STYLE_WARNING, message);
 	} else if (has_status_line(screen) && row) {
 		enum style style = status_put(scene->model, row, &text);
 
@@ -146,7 +147,7 @@ void footer_draw(struct screen *screen, const struct scene *scene)
 		time_bar_draw(grid, screen->places.time_bar_y, screen->travel.player,
 			      buffer_text(&text));
 	}
-	if (!screen->message || has_status_line(screen))
+	if (!message || has_status_line(screen))
 		draw_hints(screen, grid->height - 1);
 	buffer_free(&text);
 }

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "jobtop/text.h"
-#include "tui/screen/live.h"
 #include "tui/screen/screen.h"
 
 enum { ROOMY_HEIGHT = 30 };
@@ -32,7 +31,7 @@ struct scene screen_scene(struct screen *screen)
 	return (struct scene){
 		.model = model,
 		.mode = mode_of(screen, model),
-		.is_recording = screen->live && live_recording(screen->live),
+		.is_recording = screen->capture != NULL,
 		.window_ms = screen->window_ms,
 		.user = screen->view.user,
 	};

@@ -8,16 +8,15 @@ enum { PAST_LIMIT_BYTES = 2 << 20 };
 
 struct live {
 	struct monitor *monitor;
-	struct recorder *past, *file;
-	char *path;
-	struct error failure; /* empty while recording works */
+	struct recorder *past;
 	const struct request *wanted;
-	void (*sampled)(void);
+	void (*sampled)(void *context);
+	void *context;
 
 	pthread_mutex_t lock;
-	pthread_cond_t closing, recorded;
+	pthread_cond_t closing;
 	pthread_t thread;
-	bool is_running, is_appending;
+	bool is_running;
 };
 
 struct live *live_open(const struct settings *settings)
@@ -28,7 +27,6 @@ struct live *live_open(const struct settings *settings)
 	pthread_condattr_init(&steady);
 	pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
 	pthread_cond_init(&live->closing, &steady);
-	pthread_cond_init(&live->recorded, NULL);
 	pthread_mutex_init(&live->lock, NULL);
 	live->monitor = monitor_open(settings);
 	live->past = recorder_open_memory(PAST_LIMIT_BYTES);
@@ -41,21 +39,9 @@ struct live *live_open(const struct settings *settings)
 /* The screen goes on meanwhile: encoding a long queue takes a tenth of a second. */
 static void record(struct live *live)
 {
-	const struct sample *sample = monitor_model(live->monitor)->sample;
 	struct error never;
 
-	live->is_appending = true;
-	recorder_append(live->past, sample, &never);
-	if (!live->file || recorder_append(live->file, sample, &live->failure))
-		live->failure.message[0] = '\0';
-	live->is_appending = false;
-	pthread_cond_signal(&live->recorded);
-}
-
-static void wait_until_recorded(struct live *live)
-{
-	while (live->is_appending)
-		pthread_cond_wait(&live->recorded, &live->lock);
+	recorder_append(live->past, monitor_model(live->monitor)->sample, &never);
 }
 
 static void take_sample(struct live *live)
@@ -89,20 +75,21 @@ static void *sample_until_closed(void *argument)
 	for (wait_until_due(live); live->is_running; wait_until_due(live)) {
 		take_sample(live);
 		record(live);
-		live->sampled();
+		live->sampled(live->context);
 	}
 	live_unlock(live);
 	return NULL;
 }
 
-bool live_start(struct live *live, const struct request *wanted, void (*sampled)(void),
-		struct error *err)
+bool live_start(struct live *live, const struct request *wanted, void (*sampled)(void *context),
+		void *context, struct error *err)
 {
 	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL };
 	sigset_t blocked, before;
 
 	live->wanted = wanted;
 	live->sampled = sampled;
+	live->context = context;
 	record(live);
 
 	/* Signals are the screen's, but a blocked fault would kill without restoring the terminal.
@@ -129,7 +116,6 @@ void live_close(struct live *live)
 	live_unlock(live);
 	if (was_running)
 		pthread_join(live->thread, NULL);
-	live_stop_recording(live);
 	recorder_close(live->past);
 	monitor_close(live->monitor);
 	free(live);
@@ -155,36 +141,4 @@ struct monitor *live_monitor(const struct live *live)
 const struct recorder *live_past(const struct live *live)
 {
 	return live->past;
-}
-
-bool live_start_recording(struct live *live, const char *path, struct error *err)
-{
-	wait_until_recorded(live);
-	live->file = recorder_open(path, err);
-	if (!live->file || !recorder_append_past(live->file, live->past, err)) {
-		live_stop_recording(live);
-		return false;
-	}
-	recorder_yield_lock(live->file, &live->lock);
-	xreplace(&live->path, path);
-	return true;
-}
-
-void live_stop_recording(struct live *live)
-{
-	wait_until_recorded(live);
-	recorder_close(live->file);
-	live->file = NULL;
-	live->failure.message[0] = '\0';
-	xreplace(&live->path, NULL);
-}
-
-const char *live_recording(const struct live *live)
-{
-	return live->path;
-}
-
-const char *live_recording_failure(const struct live *live)
-{
-	return live->failure.message[0] ? live->failure.message : NULL;
 }

@@ -1,5 +1,6 @@
 #include "tui/screen/loop.h"
 
+#include "tui/screen/errand.h"
 #include "tui/screen/live.h"
 #include "tui/screen/terminal.h"
 
@@ -11,16 +12,20 @@ enum { PROGRESS_MS = 500 };
 
 static void show(struct screen *screen)
 {
-	const char *failure = screen->live ? live_recording_failure(screen->live) : NULL;
 	int width, height;
 
-	if (failure)
-		screen_complain(screen, "Not recording: %s", failure);
+	errands_collect(screen);
 	terminal_size(&width, &height);
 	screen_draw(screen, width, height);
 	live_unlock(screen->live);
 	terminal_show(&screen->grid, &screen->theme);
 	live_lock(screen->live);
+}
+
+static void note_sample(void *screen)
+{
+	capture_continue(screen);
+	terminal_wake();
 }
 
 bool screen_run(struct screen *screen, struct error *err)
@@ -29,15 +34,15 @@ bool screen_run(struct screen *screen, struct error *err)
 	bool has_changed = false;
 
 	show(screen);
-	if (screen->live && !live_start(screen->live, &screen->wanted, terminal_wake, err))
+	if (screen->live && !live_start(screen->live, &screen->wanted, note_sample, screen, err))
 		return false;
 	while (!screen->wants_to_quit) {
 		struct input input;
+		int64_t idle_ms = has_changed ? 0 : screen_idle_ms(screen);
 
 		live_unlock(screen->live);
 
-		enum terminal_news news =
-			terminal_wait(has_changed ? 0 : screen_idle_ms(screen), &input);
+		enum terminal_news news = terminal_wait(idle_ms, &input);
 
 		live_lock(screen->live);
 		screen->now_ms = clock_monotonic_ms();

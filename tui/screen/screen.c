@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "jobtop/worker.h"
 #include "tui/screen/actions.h"
 
 enum { WHEEL_ROWS = 3 };
@@ -14,6 +15,7 @@ bool screen_init(struct screen *screen, const struct settings *settings, struct 
 	if (!theme_load(settings->screen.theme, &screen->theme, err))
 		return false;
 	view_init(&screen->view, settings);
+	screen->worker = worker_new();
 	return true;
 }
 
@@ -31,6 +33,8 @@ void screen_free(struct screen *screen)
 	player_close(screen->travel.player);
 	free(screen->detail.id);
 	free(screen->message);
+	free(screen->trouble);
+	worker_free(screen->worker);
 	grid_free(&screen->grid);
 	list_free(&screen->places.buttons);
 	request_free(&screen->wanted);
@@ -103,20 +107,23 @@ bool screen_require_live(struct screen *screen, const char *what)
 	return false;
 }
 
-char *screen_file_name(struct screen *screen, int number, const char *extension)
+char *screen_file_stem(struct screen *screen)
 {
 	const struct sample *sample = screen_model(screen)->sample;
-	char host[32], suffix[16] = "";
+	char host[32];
 
 	/* In a replay the name comes from a file, and must not lead out of the folder. */
 	snprintf(host, sizeof(host), "%s", sample->host->name);
 	for (char *c = host; *c; c++)
 		if (!isalnum((unsigned char)*c) && *c != '-')
 			*c = '\0';
-	if (number > 1)
-		snprintf(suffix, sizeof(suffix), "-%d", number);
-	return xasprintf("jobtop-%s-%s%s.%s", host,
-			 format_time(sample->wall_ms, "%Y%m%d-%H%M%S").text, suffix, extension);
+	return xasprintf("jobtop-%s-%s", host, format_time(sample->wall_ms, "%Y%m%d-%H%M%S").text);
+}
+
+char *numbered_name(const char *stem, int number, const char *extension)
+{
+	return number > 1 ? xasprintf("%s-%d.%s", stem, number, extension) :
+			    xasprintf("%s.%s", stem, extension);
 }
 
 static void press(struct screen *screen, int key)

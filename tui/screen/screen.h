@@ -54,6 +54,9 @@ struct screen {
 	int64_t visited_finding; /* its serial */
 	struct dialog *dialog; /* or NULL */
 	char *message; /* until the next key; or NULL */
+	char *trouble; /* with a file; shown while there is no message; or NULL */
+	struct worker *worker; /* for errands */
+	struct capture *capture; /* NULL unless it is recording */
 	const char *snapshot_format;
 	struct theme theme;
 
@@ -67,6 +70,7 @@ struct screen {
 	bool is_still; /* a picture for a file: no cursor and no keys */
 	bool is_bad_news; /* the message */
 	bool has_chosen_theme;
+	bool awaits_errand; /* that a key began */
 	bool wants_to_quit;
 };
 
@@ -102,8 +106,10 @@ void screen_say(struct screen *screen, const char *format, ...) PRINTF_LIKE(2, 3
 void screen_complain(struct screen *screen, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Says so if it is not. `what` is as "A poll". */
 bool screen_require_live(struct screen *screen, const char *what);
-/* The host, the moment shown and a number from 2 on, for the caller to free. */
-char *screen_file_name(struct screen *screen, int number, const char *extension);
+/* The host and the moment shown, for the caller to free. */
+char *screen_file_stem(struct screen *screen);
+/* With the number from 2 on, for the caller to free. */
+char *numbered_name(const char *stem, int number, const char *extension);
 
 void bookmark_set(struct bookmark *bookmark, struct subject subject);
 /* Empty if the model lacks it. */
@@ -118,6 +124,10 @@ void travel_home(struct screen *screen);
 void travel_to_next_finding(struct screen *screen);
 bool travel_shows_bar(const struct screen *screen);
 void travel_put_title(const struct screen *screen, struct buffer *out);
+
+/* capture.c: both do nothing unless the screen is recording. */
+void capture_continue(struct screen *screen); /* after each sample */
+void capture_stop(struct screen *screen);
 
 /* footer.c: the status line, the time bar and the keys. */
 int footer_height(const struct screen *screen);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tui/screen/actions.h"
+#include "tui/screen/errand.h"
 
 static const char theme_note[] = "Theme";
 
@@ -60,26 +61,47 @@ static void list_pins(const struct screen *screen, struct strings *pins)
 			set_listed(pins, member_label(model->watched.items[i]), true);
 }
 
+struct saving {
+	struct errand errand;
+	struct settings settings;
+};
+
+static void write_settings(struct task *task)
+{
+	struct saving *saving = (struct saving *)task;
+
+	saving->errand.is_done = settings_save_screen(&saving->settings, &saving->errand.err);
+}
+
+static void saving_free(struct task *task)
+{
+	settings_free(&((struct saving *)task)->settings);
+	free(task);
+}
+
+static void say_saved(struct screen *screen, const struct errand *errand __attribute__((unused)))
+{
+	screen_say(screen, "Saved in %s", screen->settings->user_file);
+}
+
 static void save(struct screen *screen, struct menu *menu __attribute__((unused)))
 {
 	const struct view *view = &screen->view;
 	struct order order = view->pages[view->tab <= TAB_PROCESSES ? view->tab : TAB_JOBS].order;
-	struct screen_settings saved = screen->settings->screen;
-	struct error err;
+	struct saving *saving = xmalloc(sizeof(*saving));
+	struct screen_settings *saved = &saving->settings.screen;
 
-	if (screen->has_chosen_theme)
-		saved.theme = screen->theme.name;
-	saved.sort = xasprintf("%s%s", order.is_inverted ? "-" : "", order.column->key);
-	saved.hidden_columns = view->hidden_columns;
-	saved.pins = (struct strings){ 0 };
-	list_pins(screen, &saved.pins);
-	if (settings_save_screen(screen->settings, &saved, &err))
-		screen_say(screen, "Saved in %s", screen->settings->user_file);
-	else
-		screen_complain(screen, "%s", err.message);
-	free(saved.sort);
-	strings_free(&saved.pins);
+	*saving = (struct saving){ { { write_settings, saving_free }, say_saved } };
+	xreplace(&saving->settings.user_file, screen->settings->user_file);
+	xreplace(&saved->theme,
+		 screen->has_chosen_theme ? screen->theme.name : screen->settings->screen.theme);
+	saved->sort = xasprintf("%s%s", order.is_inverted ? "-" : "", order.column->key);
+	for (size_t i = 0; i < view->hidden_columns.count; i++)
+		strings_add(&saved->hidden_columns, view->hidden_columns.items[i]);
+	list_pins(screen, &saved->pins);
 	dialog_close(screen);
+	worker_submit(screen->worker, &saving->errand.task);
+	errands_await(screen);
 }
 
 ACTION(action_setup)

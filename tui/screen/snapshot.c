@@ -8,6 +8,7 @@
 #include "jobtop/file.h"
 #include "jobtop/text.h"
 #include "tui/screen/actions.h"
+#include "tui/screen/errand.h"
 
 enum format { TEXT, ANSI, JSON, CSV, SVG, PNG, PROMETHEUS, FORMAT_COUNT };
 
@@ -71,55 +72,71 @@ bool snapshot_write(struct screen *screen, const char *format, struct buffer *ou
 	return true;
 }
 
-/* Returns its name, for the caller to free; or NULL. */
-static char *save_under_new_name(struct screen *screen, struct span bytes, struct error *err)
+struct saving {
+	struct errand errand;
+	enum format format;
+	struct buffer bytes;
+	char *stem, *name;
+};
+
+static void save_under_new_name(struct task *task)
 {
-	const char *extension = formats[format_named(screen->snapshot_format)].extension;
+	struct saving *saving = (struct saving *)task;
+	struct errand *errand = &saving->errand;
+	int number = 0;
 
-	for (int number = 1;; number++) {
-		char *name = screen_file_name(screen, number, extension);
-
-		if (file_save_new(name, bytes, err))
-			return name;
-
-		bool is_taken = errno == EEXIST;
-
-		free(name);
-		if (!is_taken)
-			return NULL;
-	}
+	do {
+		free(saving->name);
+		saving->name =
+			numbered_name(saving->stem, ++number, formats[saving->format].extension);
+		errand->is_done =
+			file_save_new(saving->name, buffer_span(&saving->bytes), &errand->err);
+	} while (!errand->is_done && errno == EEXIST);
 }
 
-static void say_saved(struct screen *screen, const char *name)
+static void saving_free(struct task *task)
 {
-	bool is_text = format_named(screen->snapshot_format) == TEXT;
-	const char *hint = is_text ? "  (S saves a picture)" : "";
+	struct saving *saving = (struct saving *)task;
+
+	buffer_free(&saving->bytes);
+	free(saving->stem);
+	free(saving->name);
+	free(saving);
+}
+
+static void say_saved(struct screen *screen, const struct errand *errand)
+{
+	const struct saving *saving = (const struct saving *)errand;
+	const char *hint = saving->format == TEXT ? "  (S saves a picture)" : "";
 	char *folder = getcwd(NULL, 0);
 
 	if (folder)
-		screen_say(screen, "Saved %s/%s%s", strcmp(folder, "/") == 0 ? "" : folder, name,
-			   hint);
+		screen_say(screen, "Saved %s/%s%s", strcmp(folder, "/") == 0 ? "" : folder,
+			   saving->name, hint);
 	if (!folder || text_width(span_of(screen->message)) >= screen->grid.width)
-		screen_say(screen, "Saved ./%s%s", name, hint);
+		screen_say(screen, "Saved ./%s%s", saving->name, hint);
 	free(folder);
 }
 
 ACTION(action_snapshot)
 {
-	struct buffer bytes = { 0 };
+	struct saving *saving = xmalloc(sizeof(*saving));
 	struct error err;
-	char *name = NULL;
 
+	*saving = (struct saving){
+		.errand = { { save_under_new_name, saving_free }, say_saved },
+		.format = format_named(screen->snapshot_format),
+		.stem = screen_file_stem(screen),
+	};
 	/* Without the last message, or the menu of formats. */
 	screen_draw(screen, screen->grid.width, screen->grid.height);
-	if (snapshot_write(screen, screen->snapshot_format, &bytes, &err))
-		name = save_under_new_name(screen, buffer_span(&bytes), &err);
-	if (name)
-		say_saved(screen, name);
-	else
+	if (snapshot_write(screen, screen->snapshot_format, &saving->bytes, &err)) {
+		worker_submit(screen->worker, &saving->errand.task);
+		errands_await(screen);
+	} else {
 		screen_complain(screen, "%s", err.message);
-	free(name);
-	buffer_free(&bytes);
+		saving_free(&saving->errand.task);
+	}
 }
 
 static void choose_format(struct screen *screen, struct menu *menu)

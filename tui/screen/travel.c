@@ -303,5 +303,7 @@ int64_t screen_idle_ms(const struct screen *screen)
 
 	if (travel->needs_refining || travel->needs_survey)
 		return 0;
-	return travel->is_playing ? MAX(0, travel->next_step_ms - screen->now_ms) : -1;
+	if (travel->is_playing)
+		return MAX(0, travel->next_step_ms - screen->now_ms);
+	return screen->awaits_errand ? SECOND_MS : -1;
 }

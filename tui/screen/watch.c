@@ -1,6 +1,4 @@
-/* Changing what is watched: pins, polls, other nodes and recording. */
-#include <unistd.h>
-
+/* Changing what is watched: pins, polls and other nodes. */
 #include "jobtop/remote.h"
 #include "tui/screen/actions.h"
 #include "tui/screen/live.h"
@@ -106,31 +104,4 @@ ACTION(action_open_nodes)
 		screen_complain(screen, "%s", err.message);
 	strings_free(&hosts);
 	buffer_free(&others);
-}
-
-ACTION(action_record)
-{
-	struct error err;
-
-	if (!screen->live) {
-		screen_complain(screen, "This is a recording already");
-		return;
-	}
-	if (live_recording(screen->live)) {
-		screen_say(screen, "Recorded %s", live_recording(screen->live));
-		live_stop_recording(screen->live);
-		return;
-	}
-
-	char *name = screen_file_name(screen, 1, "jobtop");
-
-	for (int number = 2; access(name, F_OK) == 0; number++) {
-		free(name);
-		name = screen_file_name(screen, number, "jobtop");
-	}
-	if (live_start_recording(screen->live, name, &err))
-		screen_say(screen, "Recording to %s; R stops", name);
-	else
-		screen_complain(screen, "%s", err.message);
-	free(name);
 }

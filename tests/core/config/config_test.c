@@ -109,7 +109,7 @@ TEST(saving_keeps_the_rest_of_the_file_and_no_pin_can_add_a_key)
 	strings_add(&settings.screen.pins, "x\n[remote]\ncommand = evil {host}");
 	settings.user_file = xasprintf("%s/jobtop.ini", unit_folder());
 	assert_true(file_save(settings.user_file, span_of(before), &err));
-	assert_true(settings_save_screen(&settings, &settings.screen, &err));
+	assert_true(settings_save_screen(&settings, &err));
 
 	struct buffer after = unit_read(settings.user_file);
 

@@ -7,6 +7,7 @@
 #include "core/record/frame.h"
 #include "jobtop/clock.h"
 #include "jobtop/file.h"
+#include "jobtop/outfile.h"
 #include "jobtop/player.h"
 #include "tests/support/simulation.h"
 #include "tests/support/unit.h"
@@ -332,19 +333,25 @@ TEST(the_past_in_memory_is_bounded_and_leads_into_a_file)
 {
 	struct simulation node = { 8, 20, .clock_step_ms = DAY_MS };
 	struct recorder *memory = recorder_open_memory(30000);
-	struct recorder *file = recorder_open(fresh_path(), &err);
+	struct outfile *file = outfile_open(fresh_path(), &err);
+	int64_t offset = 0;
 
 	simulation_record(&node, memory, 2000);
-	require(file && recorder_append_past(file, memory, &err));
+
+	struct span frames = recorder_frames_from(memory, &offset);
+
+	require(file && outfile_append(file, frames, &err));
+	offset += (int64_t)frames.len;
 	assert_in_range(size_of(made.path), 20000, 30000 + SIGNATURE_BYTES);
 
 	size_t past = read_all(made.path).count;
 
-	simulation_record(&node, file, 5);
+	simulation_record(&node, memory, 5);
+	require(outfile_append(file, recorder_frames_from(memory, &offset), &err));
 	assert_int_equal(read_all(made.path).count, past + 5);
 	assert_false(read_all(made.path).is_damaged);
 	recorder_close(memory);
-	recorder_close(file);
+	outfile_close(file);
 	simulation_free(&node);
 }
 

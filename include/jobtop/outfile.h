@@ -1,6 +1,6 @@
-/* One file that frames are appended to, or a pipe or a device. */
-#ifndef JOBTOP_RECORD_OUTFILE_H
-#define JOBTOP_RECORD_OUTFILE_H
+/* One file that a recording's frames are appended to, or a pipe or a device. Any call can block. */
+#ifndef JOBTOP_OUTFILE_H
+#define JOBTOP_OUTFILE_H
 
 #include "jobtop/error.h"
 #include "jobtop/span.h"
