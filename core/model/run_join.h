@@ -26,6 +26,12 @@ struct joined_block {
 	LIST_OF(const struct party *) workers;
 };
 
+/* What a run's logs have gained since all their readers were last up to date. */
+struct log_gain {
+	double bytes;
+	int64_t ms;
+};
+
 struct joined_run {
 	struct run run; /* without a group if nothing is left of it but a log */
 	const char *user, *name, *group_id;
@@ -34,6 +40,7 @@ struct joined_run {
 	LIST_OF(struct party) workers;
 	struct member *client;
 	bool saw_client_go;
+	struct log_gain uncounted;
 };
 
 /* The jobs of a listing that are named like blocks. Shared, so that it is searched only once. */

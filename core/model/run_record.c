@@ -140,12 +140,41 @@ static void measure(const struct model *model, const struct run *run)
 	model_measure(model, history, &metric_tasks_active, as_double(run->tasks.active));
 	model_measure(model, history, &metric_tasks_finished, as_double(run->tasks.finished));
 	model_measure(model, history, &metric_tasks_failed, as_double(run->tasks.failed));
-	model_measure(model, history, &metric_log_growth, run->log_bytes_per_s);
 	measure_slots(model, run->group, &run->slots);
 	for (size_t i = 0; i < run->blocks.count; i++)
 		if (run->blocks.items[i]->group)
 			measure_slots(model, run->blocks.items[i]->group,
 				      &run->blocks.items[i]->slots);
+}
+
+/* Unknown while a reader lags. What it then brings is spread over the time that it took. */
+static void measure_growth(const struct model *model, const struct join *before,
+			   const struct joined_run *earlier, struct joined_run *joined)
+{
+	struct run *run = &joined->run;
+	struct log_gain gain = earlier ? earlier->uncounted : (struct log_gain){ 0 };
+	bool is_measured = false, is_behind = false;
+
+	for (size_t i = 0; i < joined->parties.count; i++) {
+		const struct workflow_log *log = run_log_at(joined, i);
+		const struct workflow_log *old = log ? log_before(before, log) : NULL;
+
+		if (!old)
+			continue;
+		gain.bytes += rate_per_s(old->written_bytes, log->written_bytes, SECOND_MS);
+		is_measured = true;
+		is_behind |= !is_known(log->read_ms);
+	}
+	if (!is_measured || model->now_ms == model->before_ms)
+		return;
+	gain.ms += model->now_ms - model->before_ms;
+	if (is_behind) {
+		joined->uncounted = gain;
+		return;
+	}
+	run->log_bytes_per_s = gain.bytes * SECOND_MS / (double)gain.ms;
+	history_add(&run->group->history, &metric_log_growth, model->now_ms - gain.ms,
+		    model->now_ms, run->log_bytes_per_s);
 }
 
 void join_record(struct model *model, const struct join *before, struct joined_run *joined)
@@ -157,10 +186,6 @@ void join_record(struct model *model, const struct join *before, struct joined_r
 		const struct workflow_log *log = run_log_at(joined, i);
 		const struct workflow_log *old = log ? log_before(before, log) : NULL;
 
-		if (old)
-			run->log_bytes_per_s = fmax(run->log_bytes_per_s, 0) +
-					       rate_per_s(old->written_bytes, log->written_bytes,
-							  model->now_ms - model->before_ms);
 		/* A run's last lines are read after it has gone; those of one long gone are no
 		 * news. */
 		if (log && (old || run->group))
@@ -174,4 +199,5 @@ void join_record(struct model *model, const struct join *before, struct joined_r
 		tell_lost_blocks(model, joined, &earlier->run);
 	}
 	measure(model, run);
+	measure_growth(model, before, earlier, joined);
 }

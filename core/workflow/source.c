@@ -15,6 +15,7 @@ struct followed {
 	struct worker *worker;
 	struct follower *follower; /* the worker's while is_out */
 	bool is_out, has_been_read;
+	bool is_behind; /* no reading has come back for this sample */
 	const struct workflow_log *log;
 	int64_t needed_ms;
 };
@@ -160,7 +161,7 @@ static void collect(struct followed *followed)
 {
 	if (!followed->is_out || !worker_collect(followed->worker))
 		return;
-	followed->is_out = false;
+	followed->is_out = followed->is_behind = false;
 	followed->has_been_read = true;
 	if (followed->follower->news) {
 		shared_unref(followed->log);
@@ -176,6 +177,7 @@ static void read_all(struct logs *logs)
 	for (size_t i = 0; i < logs->all.count; i++) {
 		struct followed *followed = &logs->all.items[i];
 
+		followed->is_behind = followed->has_been_read;
 		collect(followed);
 		if (followed->is_out)
 			continue;
@@ -202,6 +204,22 @@ static void *logs_open(const struct settings *settings)
 	return logs;
 }
 
+/* Without the mark, a log that waits for its reader would pass for one that is quiet. */
+static const struct workflow_log *hold_facts(const struct followed *followed, struct sample *sample)
+{
+	if (!followed->is_behind)
+		return shared_hold(sample, followed->log);
+
+	struct workflow_log *old = shared_new(sizeof(*old));
+
+	*old = *followed->log;
+	old->read_ms = UNKNOWN;
+	shared_hold(old, followed->log);
+	shared_hold(sample, old);
+	shared_unref(old);
+	return old;
+}
+
 static void logs_read(void *state, const struct request *request, struct sample *sample)
 {
 	struct logs *logs = state;
@@ -214,7 +232,7 @@ static void logs_read(void *state, const struct request *request, struct sample 
 	const struct workflow_log **all = shared_alloc(sample, logs->all.count * sizeof(*all));
 
 	for (size_t i = 0; i < logs->all.count; i++)
-		all[i] = shared_hold(sample, logs->all.items[i].log);
+		all[i] = hold_facts(&logs->all.items[i], sample);
 	sample->logs = all;
 	sample->log_count = logs->all.count;
 }

@@ -80,7 +80,7 @@ struct workflow_log {
 	struct process_id writer; /* may have exited; pid 0 for ORIGIN_FLAG */
 	const char *user; /* the writer's, or else the file's owner */
 	const char *error; /* why it cannot be read, or is not read yet */
-	int64_t read_ms;
+	int64_t read_ms; /* UNKNOWN while the reader lags, and these facts may be old */
 
 	int64_t size_bytes;
 	int64_t written_bytes; /* goes on counting through rotation */

@@ -13,14 +13,14 @@ pytestmark = pytest.mark.root
 
 FAST = ("--delay", "0.1", "--scheduler", "none")
 FAN_CLOEXEC, FAN_CLASS_CONTENT, FAN_MARK_ADD = 1, 4, 1
-FAN_OPEN_PERM, FAN_ACCESS_PERM, FAN_EVENT_ON_CHILD = 0x10000, 0x20000, 0x8000000
+FAN_OPEN_PERM, FAN_EVENT_ON_CHILD = 0x10000, 0x8000000
 
 
 @contextlib.contextmanager
 def hung(folder):
-    """Each open or read of a file in the folder waits for a permission that never comes."""
+    """Each open of a file in the folder waits for a permission that never comes."""
     libc = ctypes.CDLL(None)
-    events = ctypes.c_uint64(FAN_OPEN_PERM | FAN_ACCESS_PERM | FAN_EVENT_ON_CHILD)
+    events = ctypes.c_uint64(FAN_OPEN_PERM | FAN_EVENT_ON_CHILD)
     fd = libc.fanotify_init(FAN_CLOEXEC | FAN_CLASS_CONTENT, os.O_RDONLY)
     if fd < 0:
         pytest.skip("needs fanotify's permission events")
@@ -114,3 +114,21 @@ def test_a_recording_goes_on_after_a_full_disk_and_a_truncation(jobtop, terminal
     after = json.loads(jobtop.run("report", path, "--format=json").stdout)
     assert before["damage"] is None and after["damage"] is None
     assert after["start"] == before["start"] and after["samples"] > before["samples"]
+
+
+def test_the_growth_of_a_log_is_unknown_while_it_hangs(jobtop, terminal):
+    log = jobtop.folder / "logs/swift.log"
+    log.parent.mkdir()
+    log.write_text("2026-12-25 12:00:00,000+0000 INFO  RuntimeStats$ProgressTicker   Active:2\n")
+    screen = terminal(*FAST, "--log", log, size=(120, 60))
+    screen.expect(r"run \S")
+    screen.press("Home", "Enter")
+    screen.expect("growing 0")
+    successor = jobtop.folder / "successor"
+    successor.write_text(log.read_text())
+    with hung(log.parent):
+        successor.replace(log)
+        screen.expect(r"growing \?")
+        screen.expect_gone(screen.expect(r"LIVE .*\d\d:\d\d:\d\d")[0])
+        assert "growing ?" in screen.text()
+    screen.expect("growing 0")

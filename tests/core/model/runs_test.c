@@ -20,6 +20,7 @@ static struct {
 	struct actor *writer;
 	const char *text;
 	int64_t modified_wall_ms;
+	bool is_behind;
 } logs[2];
 
 static void add_logs(struct stage *same, struct sample *sample)
@@ -33,6 +34,7 @@ static void add_logs(struct stage *same, struct sample *sample)
 		log->path = i ? "/b/swift.log" : "/a/swift.log";
 		log->writer = logs[i].writer->counters.id;
 		log->modified_wall_ms = logs[i].modified_wall_ms;
+		log->read_ms = logs[i].is_behind ? UNKNOWN : sample->monotonic_ms;
 		log->user = logs[i].writer->user;
 		log->size_bytes = log->written_bytes = (int64_t)span_of(logs[i].text).len;
 		all[sample->log_count++] = shared_hold(sample, log);
@@ -270,6 +272,25 @@ TEST(parsl_blocks_are_found_by_job_name_without_a_log)
 
 #define ON_STAGE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+TEST(growth_is_unknown_while_the_reader_lags_and_then_spread)
+{
+	add_client(0, SERVICE_AT(5000));
+	stage_step(stage, 2);
+	assert_near(model_run(stage->model, 0)->log_bytes_per_s, 0, 0.01);
+	logs[0].is_behind = true;
+	stage_step(stage, 4);
+	assert_true(isnan(model_run(stage->model, 0)->log_bytes_per_s));
+	logs[0].is_behind = false;
+	logs[0].text = SERVICE_AT(5000) "123456789\n";
+	stage_step(stage, 1);
+
+	const struct run *run = model_run(stage->model, 0);
+	const struct series *growth = history_series(&run->group->history, &metric_log_growth);
+
+	assert_near(run->log_bytes_per_s, 2, 0.01);
+	assert_near(series_at(growth, stage->model->now_ms - 4500), 2, 0.01);
+}
+
 RUN_TESTS(ON_STAGE(a_poll_older_than_the_log_cannot_lose_a_block),
 	  ON_STAGE(the_queue_outranks_the_log_once_it_is_the_newer),
 	  ON_STAGE(a_strangers_job_with_the_same_number_is_not_the_block),
@@ -280,4 +301,5 @@ RUN_TESTS(ON_STAGE(a_poll_older_than_the_log_cannot_lose_a_block),
 	  ON_STAGE(a_client_with_a_quiet_log_is_gone_from_when_it_was_seen_to_go),
 	  ON_STAGE(a_client_inside_a_batch_job_stays_in_that_job),
 	  ON_STAGE(growth_is_measured_from_the_first_reading_on),
-	  ON_STAGE(parsl_blocks_are_found_by_job_name_without_a_log))
+	  ON_STAGE(parsl_blocks_are_found_by_job_name_without_a_log),
+	  ON_STAGE(growth_is_unknown_while_the_reader_lags_and_then_spread))
