@@ -190,9 +190,14 @@ static bool follow(struct child *child, const struct child_command *command, int
 		if (child->bytes_read > command->output_limit)
 			return error_set(err, "%s printed more than the limit of %s", name,
 					 format_bytes((double)command->output_limit).text);
-		if (clock_monotonic_ms() - started_ms > command->timeout_ms)
+
+		int64_t allowed_ms =
+			command->timeout_ms +
+			MIN((int64_t)(child->bytes_read >> 20) * SECOND_MS, command->most_extra_ms);
+
+		if (clock_monotonic_ms() - started_ms > allowed_ms)
 			return error_set(err, "%s timed out after %s", name,
-					 format_duration((double)command->timeout_ms / 1000).text);
+					 format_duration((double)allowed_ms / 1000).text);
 		if (command->cancel && *command->cancel)
 			return error_set(err, "%s was cancelled", name);
 	}

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "jobtop/child.h"
 #include "jobtop/clock.h"
+#include "jobtop/site.h"
 #include "jobtop/value.h"
 #include "jobtop/worker.h"
 
-enum { OUTPUT_LIMIT_BYTES = 4 << 20, LONGEST_BACK_OFF = 8, COMMAND_LIMIT = 2 };
+enum { LONGEST_BACK_OFF = 8, COMMAND_LIMIT = 2 };
 
 static const struct script {
 	const char *scheduler;
@@ -21,9 +21,8 @@ static const struct script {
 struct asking {
 	struct task task;
 	const struct script *script;
-	struct strings wrapper;
-	int64_t timeout_ms;
-	atomic_bool cancel;
+	struct site site;
+	int64_t max_age_ms, read_ms;
 	bool is_answered;
 	struct buffer text;
 	struct error err;
@@ -39,36 +38,6 @@ struct asker {
 	struct answer answer;
 };
 
-static bool run_command(struct asking *asking, const char *const *words)
-{
-	LIST_OF(const char *) argv = { 0 };
-	struct child_result result = { 0 };
-	struct span complaint = { 0 };
-
-	for (size_t i = 0; i < asking->wrapper.count; i++)
-		list_push(&argv, asking->wrapper.items[i]);
-	for (size_t i = 0; words[i]; i++)
-		list_push(&argv, words[i]);
-	list_push(&argv, NULL);
-
-	struct child_command command = { argv.items, .timeout_ms = asking->timeout_ms,
-					 .output_limit = OUTPUT_LIMIT_BYTES,
-					 .cancel = &asking->cancel };
-	bool done = child_run(&command, &result, &asking->err);
-
-	if (done && result.exit_status != 0) {
-		struct span errors = span_trim(buffer_span(&result.errors));
-
-		span_next_line(&errors, &complaint);
-		done = error_set(&asking->err, "%s failed%s%.*s", words[0],
-				 complaint.len ? ": " : "", SPAN_ARGS(complaint));
-	}
-	buffer_puts(&asking->text, buffer_text(&result.out));
-	child_result_free(&result);
-	list_free(&argv);
-	return done;
-}
-
 static void run_asking(struct task *task)
 {
 	struct asking *asking = (struct asking *)task;
@@ -76,14 +45,16 @@ static void run_asking(struct task *task)
 	asking->is_answered = true;
 	for (size_t i = 0; i < COMMAND_LIMIT && asking->is_answered; i++)
 		if (asking->script->commands[i][0])
-			asking->is_answered = run_command(asking, asking->script->commands[i]);
+			asking->is_answered = site_ask(&asking->site, asking->script->commands[i],
+						       asking->max_age_ms, &asking->text,
+						       &asking->read_ms, &asking->err);
 }
 
 static void free_asking(struct task *task)
 {
 	struct asking *asking = (struct asking *)task;
 
-	strings_free(&asking->wrapper);
+	site_free(&asking->site);
 	buffer_free(&asking->text);
 	free(asking);
 }
@@ -99,7 +70,7 @@ struct asker *asker_new(const struct queue_settings *settings, enum question que
 void asker_free(struct asker *asker)
 {
 	if (asker->asking) {
-		asker->asking->cancel = true;
+		asker->asking->site.cancel = true;
 		worker_wait(asker->worker, SECOND_MS); /* so that the command is not left behind */
 	}
 	worker_free(asker->worker);
@@ -108,32 +79,36 @@ void asker_free(struct asker *asker)
 	free(asker);
 }
 
+static int64_t queue_interval_ms(const struct asker *asker)
+{
+	return MAX(asker->settings->interval_ms, asker->settings->floor_ms);
+}
+
 static void start(struct asker *asker)
 {
 	struct asking *asking = xcalloc(1, sizeof(*asking));
 
 	asking->task = (struct task){ run_asking, free_asking };
 	asking->script = asker->script;
-	asking->timeout_ms = asker->settings->timeout_ms;
-	for (size_t i = 0; i < asker->settings->wrapper.count; i++)
-		strings_add(&asking->wrapper, asker->settings->wrapper.items[i]);
+	asking->max_age_ms = queue_interval_ms(asker);
+	site_init(&asking->site, asker->settings);
 	asker->asking = asking;
 	worker_submit(asker->worker, &asking->task);
 }
 
-static void hear(struct asker *asker, int64_t now_ms)
+static void hear(struct asker *asker)
 {
 	struct asking *asking = asker->asking;
-	int64_t interval_ms = MAX(asker->settings->interval_ms, asker->settings->floor_ms);
 
 	if (asking->is_answered) {
 		buffer_clear(&asker->answer.text);
 		buffer_puts(&asker->answer.text, buffer_text(&asking->text));
-		asker->answer.read_ms = now_ms;
+		asker->answer.read_ms = asking->read_ms;
 	}
 	xreplace(&asker->answer.error, asking->is_answered ? NULL : asking->err.message);
 	asker->back_off = asking->is_answered ? 1 : MIN(2 * asker->back_off, LONGEST_BACK_OFF);
-	asker->due_ms = now_ms + interval_ms * asker->script->intervals * asker->back_off;
+	asker->due_ms = asking->read_ms +
+			queue_interval_ms(asker) * asker->script->intervals * asker->back_off;
 	asker->has_heard = true;
 	asker->asking = NULL;
 	free_asking(&asking->task);
@@ -146,7 +121,7 @@ bool asker_step(struct asker *asker, int64_t now_ms)
 	if (asker->asking) {
 		if (!worker_collect(asker->worker))
 			return false;
-		hear(asker, now_ms);
+		hear(asker);
 		return true;
 	}
 	if (now_ms >= asker->due_ms &&

@@ -10,7 +10,6 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "core/queue/parse.h"
@@ -19,15 +18,20 @@
 #include "jobtop/file.h"
 #include "jobtop/shared.h"
 
-enum { LOCK_RETRY_MS = 20, NAME_BYTES = 16 };
+enum { LOCK_RETRY_MS = 20, TIMEOUTS_WAITED = 2, NAME_BYTES = 16 };
 
-/* Then come the jobs, and then their strings, each with its NUL. */
+struct entry {
+	uint64_t key;
+	int fd; /* -1 if there is none to be had: then nothing is found, and nothing stored */
+};
+
+/* Then come the jobs, and then their strings, each with its NUL; or a command's text. */
 struct stored_answer {
 	uint64_t key; /* written last, so that a torn file matches nothing */
 	int64_t started_ms, took_ms;
 	char scheduler[NAME_BYTES], listing_scheduler[NAME_BYTES];
 	struct error error;
-	bool has_listing;
+	bool is_good;
 	struct capacity slots, nodes;
 	size_t job_count, string_bytes;
 };
@@ -60,7 +64,7 @@ static void describe_program(struct buffer *out, const char *program)
 }
 
 /* FNV-1a of everything that can change the answer. */
-static uint64_t key_of(const struct site *site)
+static uint64_t key_of(const struct site *site, const char *const *argv)
 {
 	static const char *const variables[] = {
 		"SGE_ROOT",	     "SGE_CELL",    "SGE_QMASTER_PORT",
@@ -79,6 +83,8 @@ static uint64_t key_of(const struct site *site)
 		describe_program(&text, site->wrapper.items[i]);
 	for (size_t i = 0; i < site->programs.count; i++)
 		describe_program(&text, site->programs.items[i]);
+	for (; argv && *argv; argv++)
+		describe_program(&text, *argv);
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
 		buffer_printf(&text, "%.*s\n", SPAN_ARGS(span_of(getenv(variables[i]))));
 	for (size_t i = 0; i < text.len; i++)
@@ -105,47 +111,108 @@ static int open_private_folder(char *path)
 	return fd;
 }
 
-static int open_cache(uint64_t key)
+static int open_folder(void)
 {
 	const char *runtime = getenv("XDG_RUNTIME_DIR");
 	struct stat status;
-	char name[32];
 	/* After su, the variable still names the other user's folder. */
 	bool is_ours = runtime && stat(runtime, &status) == 0 && status.st_uid == geteuid();
-	int folder = open_private_folder(is_ours ? xasprintf("%s/jobtop", runtime) :
-						   xasprintf("/tmp/jobtop-%u", geteuid()));
 
-	if (folder < 0)
-		return -1;
-	snprintf(name, sizeof(name), "queue-%016llx", (unsigned long long)key);
-
-	int fd = openat(folder, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-
-	close(folder);
-	return fd;
+	return open_private_folder(is_ours ? xasprintf("%s/jobtop", runtime) :
+					     xasprintf("/tmp/jobtop-%u", geteuid()));
 }
 
-/* Not for ever: its holder may have been stopped with Ctrl-Z. */
-static bool lock(int fd, const struct site *site)
+static bool is_stopped(pid_t pid)
 {
-	int64_t until_ms = clock_monotonic_ms() + site->timeout_ms + SECOND_MS;
+	char *path = xasprintf("/proc/%d/stat", pid);
+	struct buffer line = { 0 };
+	struct error ignored;
+	const char *end_of_name =
+		file_read(path, BUFSIZ, &line, &ignored) ? strrchr(buffer_text(&line), ')') : NULL;
+	bool is_so = end_of_name && strncasecmp(end_of_name, ") T", 3) == 0;
 
-	while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
-		if (errno != EWOULDBLOCK || site->cancel || clock_monotonic_ms() > until_ms)
-			return false;
-		poll(NULL, 0, LOCK_RETRY_MS);
-	}
-	return true;
+	buffer_free(&line);
+	free(path);
+	return is_so;
 }
 
-static void store(int fd, uint64_t key, const struct answer *answer)
+/* False if another jobtop has it. One that was stopped with Ctrl-Z is left with the old file. */
+static bool try_to_lock(struct entry *entry, int folder)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	char name[32];
+
+	snprintf(name, sizeof(name), "queue-%016llx", (unsigned long long)entry->key);
+	entry->fd = openat(folder, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (entry->fd < 0 || fcntl(entry->fd, F_SETLK, &lock) == 0)
+		return true;
+
+	bool is_taken = errno == EAGAIN || errno == EACCES;
+
+	if (is_taken && fcntl(entry->fd, F_GETLK, &lock) == 0 && is_stopped(lock.l_pid))
+		unlinkat(folder, name, 0);
+	close(entry->fd);
+	entry->fd = -1;
+	return !is_taken;
+}
+
+/* Fails if another jobtop's command takes long: a slow scheduler is not asked twice at once. */
+static bool entry_open(struct entry *entry, const struct site *site, const char *const *argv,
+		       struct error *err)
+{
+	int64_t patience_ms = TIMEOUTS_WAITED * site->timeout_ms + SECOND_MS;
+	int64_t until_ms = clock_monotonic_ms() + patience_ms;
+	int folder = open_folder();
+	bool is_open = folder < 0;
+
+	*entry = (struct entry){ key_of(site, argv), -1 };
+	while (!is_open && !site->cancel && clock_monotonic_ms() < until_ms)
+		if (!(is_open = try_to_lock(entry, folder)))
+			poll(NULL, 0, LOCK_RETRY_MS);
+	if (folder >= 0)
+		close(folder);
+	return is_open || error_set(err, "timed out after %s, waiting for another jobtop's poll",
+				    format_duration((double)patience_ms / 1000).text);
+}
+
+static void entry_close(const struct entry *entry)
+{
+	if (entry->fd >= 0)
+		close(entry->fd);
+}
+
+static void entry_write(const struct entry *entry, const struct stored_answer *stored,
+			struct span jobs, struct span strings)
+{
+	int fd = entry->fd;
+
+	if (fd < 0)
+		return;
+	if (ftruncate(fd, 0) != 0 ||
+	    !file_write_fd(fd, (struct span){ (const char *)stored, sizeof(*stored) }) ||
+	    !file_write_fd(fd, jobs) || !file_write_fd(fd, strings) ||
+	    pwrite(fd, &entry->key, sizeof(entry->key), 0) != sizeof(entry->key))
+		(void)!ftruncate(fd, 0); /* gives back the room on a full file system */
+}
+
+static bool entry_read(const struct entry *entry, struct stored_answer *stored)
+{
+	if (entry->fd < 0 || pread(entry->fd, stored, sizeof(*stored), 0) != sizeof(*stored))
+		return false;
+	stored->error.message[sizeof(stored->error.message) - 1] = '\0';
+	return stored->key == entry->key && stored->started_ms <= clock_monotonic_ms() &&
+	       stored->job_count <= LISTING_LIMIT_JOBS &&
+	       stored->string_bytes <= LISTING_LIMIT_BYTES;
+}
+
+static void store(const struct entry *entry, const struct answer *answer)
 {
 	const struct listing *listing = answer->listing;
 	struct stored_answer stored = {
 		.started_ms = answer->started_ms,
 		.took_ms = answer->took_ms,
 		.error = answer->error,
-		.has_listing = listing,
+		.is_good = listing,
 	};
 	struct buffer strings = { 0 };
 	struct span jobs = span_of("");
@@ -169,11 +236,7 @@ static void store(int fd, uint64_t key, const struct answer *answer)
 					      strlen(*string_of(&job, each)) + 1);
 	}
 	stored.string_bytes = strings.len;
-	if (ftruncate(fd, 0) != 0 || lseek(fd, 0, SEEK_SET) != 0 ||
-	    !file_write_fd(fd, (struct span){ (const char *)&stored, sizeof(stored) }) ||
-	    !file_write_fd(fd, jobs) || !file_write_fd(fd, buffer_span(&strings)) ||
-	    pwrite(fd, &key, sizeof(key), 0) != sizeof(key))
-		(void)!ftruncate(fd, 0); /* gives back the room on a full file system */
+	entry_write(entry, &stored, jobs, buffer_span(&strings));
 	buffer_free(&strings);
 }
 
@@ -207,9 +270,6 @@ static bool link_strings(struct job *jobs, size_t count, struct span strings)
 
 static struct listing *load_listing(int fd, const struct stored_answer *stored)
 {
-	if (stored->job_count > LISTING_LIMIT_JOBS || stored->string_bytes > LISTING_LIMIT_BYTES)
-		return NULL;
-
 	struct listing *listing = listing_new(lasting_name(stored->listing_scheduler));
 	size_t job_bytes = stored->job_count * sizeof(struct job);
 	size_t size = job_bytes + stored->string_bytes;
@@ -229,43 +289,78 @@ static struct listing *load_listing(int fd, const struct stored_answer *stored)
 	return listing;
 }
 
-static bool load(int fd, uint64_t key, int64_t since_ms, int64_t floor_ms, struct answer *answer)
+static bool load(const struct entry *entry, int64_t since_ms, int64_t floor_ms,
+		 struct answer *answer)
 {
-	int64_t now_ms = clock_monotonic_ms();
 	struct stored_answer stored;
 
-	if (pread(fd, &stored, sizeof(stored), 0) != sizeof(stored) || stored.key != key ||
-	    stored.started_ms > now_ms)
+	if (!entry_read(entry, &stored))
 		return false;
-	if (stored.started_ms + stored.took_ms < since_ms && now_ms - stored.started_ms >= floor_ms)
+	if (stored.started_ms + stored.took_ms < since_ms &&
+	    clock_monotonic_ms() - stored.started_ms >= floor_ms)
 		return false;
-	stored.error.message[sizeof(stored.error.message) - 1] = '\0';
 	*answer = (struct answer){
 		.scheduler = lasting_name(stored.scheduler),
-		.listing = stored.has_listing ? load_listing(fd, &stored) : NULL,
+		.listing = stored.is_good ? load_listing(entry->fd, &stored) : NULL,
 		.error = stored.error,
 		.started_ms = stored.started_ms,
 		.took_ms = stored.took_ms,
 	};
-	return answer->listing || !stored.has_listing;
+	return answer->listing || !stored.is_good;
 }
 
 void cache_poll(struct site *site, int64_t since_ms, int64_t floor_ms, struct answer *answer)
 {
-	uint64_t key = key_of(site);
-	int fd = open_cache(key);
-	bool is_locked = fd >= 0 && lock(fd, site);
+	struct entry entry;
 
-	if (!is_locked || !load(fd, key, since_ms, floor_ms, answer)) {
+	*answer = (struct answer){ .scheduler = site->scheduler ? site->scheduler->name : NULL,
+				   .started_ms = clock_monotonic_ms() };
+	if (!entry_open(&entry, site, NULL, &answer->error)) {
+		answer->took_ms = clock_monotonic_ms() - answer->started_ms;
+	} else if (!load(&entry, since_ms, floor_ms, answer)) {
 		site_poll(site, answer);
-		if (is_locked && !site->cancel)
-			store(fd, key, answer);
+		if (!site->cancel)
+			store(&entry, answer);
 	} else if (answer->listing && !site->scheduler) {
 		site->scheduler = scheduler_named(answer->scheduler);
 	}
-	/* Not left to close: a child that another thread has just forked shares the lock. */
-	if (is_locked)
-		flock(fd, LOCK_UN);
-	if (fd >= 0)
-		close(fd);
+	entry_close(&entry);
+}
+
+static bool load_text(const struct entry *entry, int64_t max_age_ms, struct stored_answer *stored,
+		      struct buffer *text)
+{
+	if (!entry_read(entry, stored) || clock_monotonic_ms() - stored->started_ms >= max_age_ms)
+		return false;
+
+	size_t len = stored->string_bytes;
+
+	if (pread(entry->fd, buffer_reserve(text, len), len, sizeof(*stored)) != (ssize_t)len)
+		return false;
+	buffer_commit(text, len);
+	return true;
+}
+
+bool site_ask(const struct site *site, const char *const *argv, int64_t max_age_ms,
+	      struct buffer *out, int64_t *read_ms, struct error *err)
+{
+	struct stored_answer stored = { .started_ms = clock_monotonic_ms() };
+	struct buffer text = { 0 };
+	struct entry entry;
+
+	if (entry_open(&entry, site, argv, &stored.error) &&
+	    !load_text(&entry, max_age_ms, &stored, &text)) {
+		stored = (struct stored_answer){ .started_ms = clock_monotonic_ms() };
+		stored.is_good = site_run(site, argv, &text, &stored.error);
+		stored.took_ms = clock_monotonic_ms() - stored.started_ms;
+		stored.string_bytes = text.len;
+		if (!site->cancel)
+			entry_write(&entry, &stored, span_of(""), buffer_span(&text));
+	}
+	entry_close(&entry);
+	buffer_append(out, text.data, text.len);
+	buffer_free(&text);
+	*read_ms = stored.started_ms + stored.took_ms;
+	*err = stored.error;
+	return stored.is_good;
 }

@@ -119,6 +119,7 @@ static enum outcome list_with(const struct site *site, const struct scheduler *s
 	struct child_command command = {
 		.argv = argv,
 		.environment = scheduler->environment,
+		.most_extra_ms = MOST_EXTRA_TIMEOUTS * site->timeout_ms,
 		.consume = feed,
 		.context = &reading,
 	};
@@ -263,6 +264,18 @@ void site_poll(struct site *site, struct answer *answer)
 		search(site, answer);
 	answer->started_ms = started_ms;
 	answer->took_ms = clock_monotonic_ms() - started_ms;
+}
+
+bool site_run(const struct site *site, const char *const *argv, struct buffer *out,
+	      struct error *err)
+{
+	struct child_result result;
+	bool done = run(site, (struct child_command){ .argv = argv }, NULL, &result, err) &&
+		    (result.exit_status == 0 || blame(argv[0], &result, err));
+
+	buffer_puts(out, buffer_text(&result.out));
+	child_result_free(&result);
+	return done;
 }
 
 bool site_explain(struct site *site, const char *job_id, struct buffer *reason, struct error *err)

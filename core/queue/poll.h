@@ -1,22 +1,12 @@
-/* Asking the scheduler. All but site_init block, and so belong on a worker. */
+/* Asking the scheduler. What runs a command blocks, and so belongs on a worker. */
 #ifndef JOBTOP_QUEUE_POLL_H
 #define JOBTOP_QUEUE_POLL_H
 
-#include <stdatomic.h>
-
 #include "core/queue/scheduler.h"
-#include "jobtop/settings.h"
+#include "jobtop/site.h"
 
-/* How to reach the scheduler. It owns what it has, since a worker may outlive the settings. */
-struct site {
-	const char *choice; /* as for --scheduler */
-	const struct scheduler *scheduler; /* NULL until it is known */
-	bool has_answered; /* its best command, so that a failure of that is not the flags' fault */
-	struct strings programs; /* that may list jobs here, the likeliest first */
-	struct strings wrapper;
-	int64_t timeout_ms;
-	atomic_bool cancel;
-};
+/* While a long listing keeps coming, its command gets up to this many more time-outs. */
+enum { MOST_EXTRA_TIMEOUTS = 5 };
 
 /* The result of one poll, by this jobtop or another. */
 struct answer {
@@ -26,13 +16,15 @@ struct answer {
 	int64_t started_ms, took_ms;
 };
 
-/* Without `programs`, there is no scheduler. */
-void site_init(struct site *site, const struct queue_settings *settings);
+/* If it finds none, there is no scheduler. */
+void site_find_programs(struct site *site);
 void site_copy(struct site *copy, const struct site *site);
-void site_free(struct site *site);
 
 /* Finds out which scheduler it is, if that is not yet known. */
 void site_poll(struct site *site, struct answer *answer);
 bool site_explain(struct site *site, const char *job_id, struct buffer *reason, struct error *err);
+/* Appends what it prints. Any exit status but 0 is a failure. */
+bool site_run(const struct site *site, const char *const *argv, struct buffer *out,
+	      struct error *err);
 
 #endif

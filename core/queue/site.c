@@ -40,7 +40,7 @@ static int compare_candidates(const void *left, const void *right)
 }
 
 /* Clients of several schedulers are often installed together. The user's PATH says which counts. */
-static void find_programs(struct site *site)
+static void search_path(struct site *site)
 {
 	LIST_OF(struct candidate) found = { 0 };
 	bool is_any_here = false;
@@ -84,10 +84,14 @@ void site_init(struct site *site, const struct queue_settings *settings)
 	};
 	site->choice = site->scheduler ? site->scheduler->name : "auto";
 	copy_strings(&site->wrapper, &settings->wrapper);
+}
+
+void site_find_programs(struct site *site)
+{
 	if (site->scheduler)
 		strings_add(&site->programs, site->scheduler->list[0]);
-	else if (!span_is(span_of(settings->scheduler), "none"))
-		find_programs(site);
+	else
+		search_path(site);
 }
 
 void site_copy(struct site *copy, const struct site *site)

@@ -13,7 +13,7 @@ enum {
 	SOON_GAP_MS = 10000,
 	NOW_GAP_MS = 1000, /* against a key that is held down */
 	CLOSE_WAIT_MS = 2000,
-	MOST_COMMANDS_TIMED_OUT = 4, /* in one poll: after that it is stuck in the kernel */
+	MOST_TIMEOUTS = 6 + MOST_EXTRA_TIMEOUTS, /* in one poll: then it is stuck in the kernel */
 };
 
 struct poll_task {
@@ -60,6 +60,8 @@ static void *open_poller(const struct settings *settings)
 
 	poller->settings = &settings->queue;
 	site_init(&poller->site, poller->settings);
+	if (!span_is(span_of(settings->queue.scheduler), "none"))
+		site_find_programs(&poller->site);
 	poller->worker = worker_new();
 	poller->details = details_new();
 	poller->started_ms = poller->wished_ms = UNKNOWN;
@@ -213,7 +215,7 @@ static bool is_pending(void *state)
 
 	return poller->polling && !is_known(poller->started_ms) &&
 	       worker_busy_ms(poller->worker) <
-		       MOST_COMMANDS_TIMED_OUT * (poller->settings->timeout_ms + SECOND_MS);
+		       MOST_TIMEOUTS * (poller->settings->timeout_ms + SECOND_MS);
 }
 
 static void close_poller(void *state)

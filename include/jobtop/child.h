@@ -15,6 +15,7 @@ struct child_command {
 	/* "NAME=value" sets a variable; "PREFIX*" removes all that match. May be NULL. */
 	const char *const *environment;
 	int64_t timeout_ms;
+	int64_t most_extra_ms; /* up to this, each megabyte of output earns it a second more */
 	size_t output_limit;
 	const atomic_bool *cancel; /* may be NULL */
 	bool must_clean_up; /* if we are killed, it gets SIGTERM rather than SIGKILL */

@@ -138,6 +138,16 @@ def test_a_faulty_command_fails_the_poll_and_leaves_no_child(jobtop, script, tim
     wait_for(lambda: not is_alive(jobtop.folder / "child"), "the child's end")
 
 
+def test_a_long_listing_earns_time_but_a_trickle_does_not(jobtop):
+    header = "echo JOBID PARTITION NAME USER ST TIME NODES 'NODELIST(REASON)'\n"
+    rows = f"seq -f '%g normal {'x' * 1000} alice PD 0:00 1 (Priority)'"
+    jobtop.configure("[queue]\ntimeout = 2\n")
+    install_squeue(jobtop, f"{header}{rows} 11000; sleep 2.5")
+    assert len(poll(jobtop)["jobs"]) == 11000
+    install_squeue(jobtop, f"{header}while {rows} 1; do sleep 0.1; done")
+    assert re.search(r"timed out after 2s.*\[queue\] timeout", jobtop.run("queue", status=1).stderr)
+
+
 def test_an_interrupted_question_leaves_no_child(jobtop, spawn):
     install_squeue(jobtop, LEAVES_CHILD + "wait")
     jobtop.configure("[queue]\ntimeout = 600\n")
@@ -204,6 +214,43 @@ def test_ten_jobtops_poll_like_one(jobtop, spawn):
     shared = [queue for queue in queues if queue["status"] == "ok"]
     assert len(shared) > 1 and all(len(queue["jobs"]) == 13 for queue in shared)
     assert os.stat(jobtop.folder / "run/jobtop").st_mode & 0o777 == 0o700
+
+
+def start_a_slow_poll(jobtop, spawn):
+    """Only the first poll hangs. Returns its jobtop, and the count of polls."""
+    runs = install_squeue(jobtop, f"mkdir once && exec sleep 600; cat {LISTINGS}/slurm.txt")
+    jobtop.configure("[queue]\ntimeout = 600\n")
+    first = spawn(*jobtop.argv("queue"))
+    wait_for((jobtop.folder / "once").exists, "the poll")
+    return first, runs
+
+
+def test_a_slow_scheduler_is_not_asked_twice_at_once(jobtop, spawn):
+    _, runs = start_a_slow_poll(jobtop, spawn)
+    jobtop.configure("[queue]\ntimeout = 0.2\n")
+    assert "waiting for another jobtop's poll" in jobtop.run("queue", status=1).stderr
+    assert runs() == 1
+
+
+def test_a_jobtop_that_is_stopped_in_its_poll_holds_up_no_other(jobtop, spawn):
+    first, runs = start_a_slow_poll(jobtop, spawn)
+    first.send_signal(signal.SIGSTOP)
+    jobtop.configure("[queue]\ntimeout = 600\nmin_interval = 600\n")
+    assert len(poll(jobtop)["jobs"]) == len(poll(jobtop)["jobs"]) == 13
+    assert runs() == 2
+
+
+@pytest.mark.root
+def test_the_sites_file_sets_a_floor_and_a_wrapper_whatever_the_user_says(jobtop):
+    runs = install_squeue(jobtop, f'[ "$VIA" = site ] && cat {LISTINGS}/slurm.txt')
+    (jobtop.folder / "etc").mkdir()
+    (jobtop.folder / "etc/jobtop.ini").write_text(
+        "[queue]\nmin_interval = 600\nwrapper = env VIA=site\n")
+    own = jobtop.configure("[queue]\nmin_interval = 0\ninterval = 0.1\n")
+    with_etc = ["unshare", "--mount", "sh", "-c", 'mount --bind etc /etc && exec "$@"', "-"]
+    for flags in ([], ["--queue-interval=0.1"], ["--config", own]):
+        assert len(poll(jobtop, *flags, prefix=with_etc)["jobs"]) == 13
+    assert runs() == 1
 
 
 def test_a_question_gets_a_fresh_answer_unless_the_floor_forbids(jobtop):

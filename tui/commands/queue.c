@@ -88,9 +88,13 @@ static int run_queue(struct invocation *invocation)
 	const char *path = invocation_value(invocation, "from");
 	const struct queue *queue = path ? read_saved(path, settings) : poll_once(settings);
 	struct error err;
-	bool done = queue->listing ? print_queue(queue, invocation_format(invocation, NULL),
-						 settings->user, &err) :
-				     error_set(&err, "%s", queue->error);
+	bool is_slow = !path && queue->took_ms >= settings->queue.timeout_ms;
+	bool done =
+		queue->listing ?
+			print_queue(queue, invocation_format(invocation, NULL), settings->user,
+				    &err) :
+			error_set(&err, "%s%s", queue->error,
+				  is_slow ? "; [queue] timeout in jobtop.ini allows longer" : "");
 
 	shared_unref(queue);
 	return done ? EXIT_DONE : command_failed(invocation, &err);

@@ -42,6 +42,7 @@ static void start(const char *name)
 	setenv("SGE_CELL", ".", 1);
 	setenv("SLURM_CONF", conf, 1);
 	setenv("PATH", path, 1);
+	setenv("XDG_RUNTIME_DIR", rig.folder, 1);
 	rig.info.name = name;
 	settings_init(&rig.settings);
 	rig.settings.queue.timeout_ms = MINUTE_MS;
@@ -204,6 +205,21 @@ TEST(sdiag_is_asked_through_the_wrapper_and_no_more_often_than_the_floor)
 	stop();
 }
 
+TEST(another_jobtop_takes_the_same_answer_of_sdiag)
+{
+	start("slurmctld");
+	install_sdiag();
+	rig.settings.queue.interval_ms = HOUR_MS;
+
+	int64_t ended_ms = wait_until(has_settled)->cycles[0].ended_ms;
+
+	source_daemons.close(rig.source);
+	rig.source = source_daemons.open(&rig.settings);
+	assert_int_equal(wait_until(has_settled)->cycles[0].ended_ms, ended_ms);
+	assert_calls("asked \n");
+	stop();
+}
+
 TEST(sdiag_is_not_asked_without_a_scheduler)
 {
 	start("slurmctld");
@@ -227,5 +243,6 @@ RUN_TESTS(cmocka_unit_test(grid_engine_tells_its_spools_and_its_runs),
 	  cmocka_unit_test(with_berkeley_db_qconf_is_asked),
 	  cmocka_unit_test(a_file_that_is_no_file_is_refused),
 	  cmocka_unit_test(sdiag_is_asked_through_the_wrapper_and_no_more_often_than_the_floor),
+	  cmocka_unit_test(another_jobtop_takes_the_same_answer_of_sdiag),
 	  cmocka_unit_test(sdiag_is_not_asked_without_a_scheduler),
 	  cmocka_unit_test(a_failure_of_sdiag_is_told))
