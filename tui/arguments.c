@@ -104,6 +104,8 @@ static bool take_command(const char *name, struct invocation *invocation, struct
 		}
 		nearest_consider(&nearest, (*command)->name);
 	}
+	if (span_ends(span_of(name), ".jobtop"))
+		return error_set(err, "to open a recording, use: jobtop replay %.200s", name);
 	return error_set(err, "there is no command \"%.80s\"; did you mean %s?", name,
 			 nearest.name);
 }
@@ -118,8 +120,9 @@ static bool check_operands(const struct invocation *invocation, struct error *er
 	if (count < command->min_operands)
 		return error_set(err, "%s needs %s", command->name, command->operands);
 	if (count > command->max_operands)
-		return error_set(err, "did not expect \"%.200s\"",
-				 invocation->operands.items[command->max_operands]);
+		return error_set(err, "did not expect \"%.200s\"%s",
+				 invocation->operands.items[command->max_operands],
+				 command->takes_program ? "; a command goes after --" : "");
 	if (invocation->program && !invocation->program[0])
 		return error_set(err, "no command follows --");
 	return true;

@@ -34,6 +34,8 @@ def test_version(jobtop):
     (["--hosts=-oProxyCommand=x"], "not a host name"),
     (["replay"], "needs FILE"),
     (["snapshot", "a", "b"], 'did not expect "b"'),
+    (["night.jobtop"], "jobtop replay night.jobtop"),
+    (["record", "a", "make"], "a command goes after --"),
     (["record", "a", "--"], "no command follows"),
     (["--config", "missing.ini"], "cannot read missing.ini"),
     (["\033[2J"], '"?[2J"'),

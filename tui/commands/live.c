@@ -7,10 +7,11 @@ static int run(struct invocation *invocation)
 
 const struct command command_live = {
 	.summary = "watch this machine and its queue",
-	.description = "Shows what loads this machine, which batch job or workflow it belongs to, "
-		       "and since when. "
-		       "The key ? lists the others. When standard output is no terminal, writes "
-		       "one text snapshot.",
+	.description =
+		"Shows what loads this machine, which batch job or workflow it belongs to, "
+		"and since when. "
+		"On the screen, ? lists the keys. When standard output is no terminal, writes "
+		"one text snapshot.",
 	.examples =
 		(const struct example[]){
 			{ "jobtop", "watch everything" },
