@@ -68,6 +68,18 @@ void command_warn(const char *message)
 	buffer_free(&line);
 }
 
+void command_warn_of_logs(const struct sample *sample)
+{
+	struct error warning;
+
+	for (size_t i = 0; i < sample->log_count; i++) {
+		if (sample->logs[i]->origin != ORIGIN_FLAG || !sample->logs[i]->error)
+			continue;
+		error_set(&warning, "--log: %s", sample->logs[i]->error);
+		command_warn(warning.message);
+	}
+}
+
 static int status_of(const struct invocation *invocation, enum exit_status usual)
 {
 	return invocation->command->error_status ? invocation->command->error_status : (int)usual;

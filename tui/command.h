@@ -2,6 +2,7 @@
 #ifndef JOBTOP_TUI_COMMAND_H
 #define JOBTOP_TUI_COMMAND_H
 
+#include "jobtop/sample.h"
 #include "jobtop/settings.h"
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
@@ -60,6 +61,7 @@ const char *invocation_format(const struct invocation *invocation, const char *p
 int command_failed(const struct invocation *invocation, const struct error *err);
 int command_misused(const struct invocation *invocation, const struct error *err);
 void command_warn(const char *message);
+void command_warn_of_logs(const struct sample *sample); /* those of --log that are unread */
 
 /* A line on standard error, if that is a terminal and the work lasts. A share of 1 clears it. */
 void command_progress(const char *what, double share);

@@ -26,6 +26,12 @@ def test_a_script_is_warned_of_an_unknown_user_or_process(jobtop):
     ]
 
 
+@pytest.mark.parametrize("command", ["snapshot", "check"])
+def test_a_script_is_warned_of_a_log_that_cannot_be_read(jobtop, command):
+    done = jobtop.run(command, *QUICK, "--watch", "0.1", "--log", "typo.log", status=None)
+    assert done.stderr == "jobtop: --log: cannot read typo.log: No such file or directory\n"
+
+
 def test_the_screen_does_not_open_for_an_unknown_process(terminal):
     screen = terminal("-p", NO_PID)
     assert screen.exit_status() == 2

@@ -245,6 +245,7 @@ static int check_machine(const struct invocation *invocation, int64_t watch_ms)
 	struct review review = { invocation->settings.user };
 
 	monitor_watch(monitor, is_known(watch_ms) ? watch_ms : default_watch_ms(model));
+	command_warn_of_logs(model->sample);
 	review.watched_ms = model->now_ms - model->first_ms;
 	note_findings(&review, model, 0);
 
