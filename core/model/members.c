@@ -4,6 +4,7 @@
 
 /* Of ordinary processes, only busy ones are worth showing after their exit. */
 enum { NOTICED_PERCENT = 5, MAX_EXITED = 64, BRIEF_LIFE_S = 10 };
+enum { SLIVER_MS = 100 };
 
 struct member_list {
 	struct member **items;
@@ -220,6 +221,9 @@ void members_update(struct model *model, struct node *node, const struct sample 
 
 	double rest = node->cpu_percent * (double)node->core_percent.count - explained_percent;
 
+	/* The host counts in ticks: in a sliver of an interval, their rounding is all there is. */
+	if (node->sample && node->elapsed_ms < MIN(node->sample->interval_ms / 2, SLIVER_MS))
+		rest = NAN;
 	node->unattributed_percent = rest < 0 ? 0 : rest;
 }
 

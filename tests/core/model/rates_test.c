@@ -159,10 +159,30 @@ TEST(the_groups_add_up_to_the_host_under_random_churn)
 	stage_free(stage);
 }
 
+TEST(a_sliver_of_an_interval_leaves_no_time_unexplained)
+{
+	struct stage *stage = stage_new();
+
+	add_to_job(stage, 10, 1, 100);
+	stage_step(stage, 2);
+	assert_near(model_local(stage->model)->unattributed_percent, 0, 0.1);
+	stage->interval_ms = 10;
+
+	struct sample *sample = stage_sample(stage);
+
+	sample->interval_ms = SECOND_MS;
+	model_feed(stage->model, sample);
+	shared_unref(sample);
+	assert_true(isnan(model_local(stage->model)->unattributed_percent));
+	assert_near(cpu_of(stage, "system"), 0, 0.01);
+	stage_free(stage);
+}
+
 RUN_TESTS(cmocka_unit_test(rates_are_unknown_until_the_second_sample),
 	  cmocka_unit_test(children_count_once_whether_seen_or_not),
 	  cmocka_unit_test(a_job_killed_whole_is_no_spike_for_those_that_reap_it),
 	  cmocka_unit_test(time_that_no_process_explains_goes_to_system),
 	  cmocka_unit_test(what_has_exited_lingers_with_its_last_values),
 	  cmocka_unit_test(silences_clock_changes_and_reboots_are_gaps),
-	  cmocka_unit_test(the_groups_add_up_to_the_host_under_random_churn))
+	  cmocka_unit_test(the_groups_add_up_to_the_host_under_random_churn),
+	  cmocka_unit_test(a_sliver_of_an_interval_leaves_no_time_unexplained))
