@@ -38,6 +38,10 @@ struct span entry_field(const struct parser *parser, enum field field)
 		return (struct span){ "", 0 };
 
 	struct span text = span_trim(buffer_span(&parser->fields[field]));
+
+	if (field == FIELD_NAME && parser->form->is_markup)
+		return text;
+
 	/* A job may well be called "none". */
 	bool is_empty = field == FIELD_NAME ?
 				is_placeholder(text) && !starts_nocase(text, "none") &&

@@ -123,6 +123,17 @@ void listing_finish(struct listing *listing)
 	listing->index = build_index(listing);
 }
 
+bool listing_has_repeats(const struct listing *listing)
+{
+	const struct index_entry *entries = listing->index->entries.items;
+
+	for (size_t i = 1; i < listing->index->entries.count; i++)
+		if (entries[i].job != entries[i - 1].job &&
+		    strcmp(entries[i].job->id, entries[i - 1].job->id) == 0)
+			return true;
+	return false;
+}
+
 static size_t first_entry_from(const struct listing_index *index, struct job_key key)
 {
 	size_t low = 0, high = index->entries.count;

@@ -56,6 +56,7 @@ void parser_free(struct parser *parser)
 	buffer_free(&parser->unfinished_line);
 	buffer_free(&parser->clean_line);
 	buffer_free(&parser->first_line);
+	buffer_free(&parser->line_above);
 	list_free(&parser->jobs);
 	shared_unref(parser->listing);
 	free(parser);
@@ -96,9 +97,14 @@ static size_t escape_length(struct span text)
 }
 
 /* Text copied from a terminal has colours; text copied from a web page has no-break spaces. */
+static bool may_be_decorated(struct span text)
+{
+	return memchr(text.data, '\033', text.len) || memchr(text.data, '\xC2', text.len);
+}
+
 static struct span without_decoration(struct parser *parser, struct span line)
 {
-	if (!memchr(line.data, '\033', line.len) && !memchr(line.data, '\xC2', line.len))
+	if (!may_be_decorated(line))
 		return line;
 	buffer_clear(&parser->clean_line);
 	while (line.len) {
@@ -137,6 +143,10 @@ static void find_form(struct parser *parser, struct span line)
 		if (parser->form_state)
 			parser->form = forms[i];
 	}
+	if (!parser->form && span_trim(bare).len) {
+		buffer_clear(&parser->line_above);
+		buffer_append(&parser->line_above, bare.data, bare.len);
+	}
 }
 
 static bool read_line(struct parser *parser, struct span line, bool is_ended, struct error *err)
@@ -148,7 +158,7 @@ static bool read_line(struct parser *parser, struct span line, bool is_ended, st
 		line.len = 0;
 	if (!parser->form)
 		span_after(line, "\xEF\xBB\xBF", &line);
-	if (!parser_is_live(parser) && !(parser->form && parser->form->is_markup))
+	if (parser->is_decorated && !(parser->form && parser->form->ignores_lines))
 		line = without_decoration(parser, line);
 	if (!parser->form)
 		find_form(parser, line);
@@ -218,6 +228,7 @@ bool parser_feed(struct parser *parser, struct span bytes, struct error *err)
 	for (; bytes.len; bytes = span_skip(bytes, PIECE_BYTES)) {
 		struct span piece = span_head(bytes, PIECE_BYTES);
 
+		parser->is_decorated |= !parser_is_live(parser) && may_be_decorated(piece);
 		if (!read_lines(parser, piece, err))
 			return false;
 		parser->bytes += piece.len;
@@ -284,5 +295,7 @@ struct listing *parser_finish(struct parser *parser, struct error *err)
 		listing, xreallocarray(parser->jobs.items, parser->jobs.count, sizeof(struct job)));
 	parser->jobs.items = NULL;
 	listing_finish(listing);
+	if (!parser->doubt && listing_has_repeats(listing))
+		parser->doubt = "a job is listed twice, and counted twice: are these two listings?";
 	return shared_ref(listing);
 }

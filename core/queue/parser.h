@@ -38,8 +38,9 @@ struct parser {
 	size_t line_number, bytes;
 	bool line_is_ended; /* by a line break */
 	const char *mark; /* may be NULL */
-	bool is_marked, is_quoted, is_binary, ended_in_cr;
+	bool is_marked, is_quoted, is_decorated, is_binary, ended_in_cr;
 	struct buffer unfinished_line, clean_line, first_line;
+	struct buffer line_above; /* the listing, blank ones aside */
 };
 
 void entry_begin(struct parser *parser);

@@ -103,6 +103,7 @@ const char *scheduler_choice(size_t index);
 void job_totals_add(struct job_totals *totals, const struct job *job);
 /* `listing` must be a shared object, and have its jobs. */
 void listing_finish(struct listing *listing);
+bool listing_has_repeats(const struct listing *listing);
 /* By any id that a queue, a node or a workflow's log uses for the job. `listing` may be NULL. */
 const struct job *listing_find(const struct listing *listing, const char *id);
 const struct job_detail *queue_detail(const struct queue *queue, const char *job_id);

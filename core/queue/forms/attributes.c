@@ -5,7 +5,7 @@
 #include "core/queue/forms/names.h"
 #include "core/queue/parser.h"
 
-enum { TAB_WIDTH = 8, ATTRIBUTE_INDENT = 4, FOLD_WIDTH = 79 };
+enum { TAB_WIDTH = 8, ATTRIBUTE_INDENT = 4, FOLD_WIDTH = 79, LEAST_FOLDED_BYTES = 70 };
 
 struct style {
 	const char *opening; /* of the line that holds the id */
@@ -25,7 +25,9 @@ struct paragraphs {
 	struct parser *parser;
 	const struct style *style;
 	struct name_index attributes;
-	size_t margin;
+	size_t margin; /* the indent of a job's first line */
+	size_t attribute_indent; /* of the first attribute; 0 before it */
+	bool was_full; /* the line above, so it may have been folded */
 	enum field last_field; /* that a folded line would go on with */
 	uint64_t seen, seen_in_all; /* bits of the attributes that every job has */
 	bool ends_in_attribute, ends_in_gap;
@@ -54,6 +56,12 @@ static bool read_id(const struct style *style, struct span text, struct span *id
 	return is_job_id(*id) && !span_contains(*id, " ") && !span_contains(*id, "|");
 }
 
+static bool is_within_job(const struct paragraphs *reader, struct span line)
+{
+	return indent_of(line) > reader->margin &&
+	       span_up_to(line, reader->style->sign).len < line.len;
+}
+
 static void *open_paragraphs(struct parser *parser, struct span line)
 {
 	struct span id;
@@ -67,6 +75,8 @@ static void *open_paragraphs(struct parser *parser, struct span line)
 			reader->margin = indent_of(line);
 			parser->dialect = styles[i].dialect;
 			name_index_fill(&reader->attributes, parser->dialect);
+			if (is_within_job(reader, buffer_span(&parser->line_above)))
+				parser->doubt = "it begins within a job, so others may be missing";
 			return reader;
 		}
 	}
@@ -88,17 +98,36 @@ static void set_attribute(struct paragraphs *reader, struct span name, struct sp
 	entry_set(reader->parser, attribute->field, value);
 }
 
+static struct span take_word(struct span *line, char delimiter)
+{
+	struct span word = *line;
+
+	/* scontrol prints a name as it is, with its blanks and signs. */
+	if (span_starts(word, "JobName="))
+		span_cut(word, " UserId=", &word, NULL);
+	else
+		word = span_up_to(word, delimiter);
+	*line = span_skip(*line, word.len + 1);
+	return word;
+}
+
 /* A word without a name goes on with the value before it. */
 static void read_shared_line(struct paragraphs *reader, struct span line)
 {
-	reader->last_field = FIELD_IGNORED;
-	for (struct span word; span_next_field(&line, reader->style->delimiter, &word);) {
-		struct span name = span_up_to(word, reader->style->sign);
+	const char delimiter[] = { reader->style->delimiter, '\0' };
 
-		if (name.len < word.len)
+	reader->last_field = FIELD_IGNORED;
+	for (bool is_escaped = false; line.len;) {
+		struct span word = take_word(&line, *delimiter);
+		struct span name = span_up_to(word, reader->style->sign);
+		bool is_named = name.len < word.len && !is_escaped;
+
+		is_escaped = *delimiter == '|' && span_ends(word, "\\");
+		word.len -= is_escaped;
+		if (is_named)
 			set_attribute(reader, name, span_skip(word, name.len + 1));
 		else if (word.len)
-			entry_extend(reader->parser, reader->last_field, " ", word);
+			entry_extend(reader->parser, reader->last_field, delimiter, word);
 	}
 }
 
@@ -109,7 +138,7 @@ static bool cut_attribute(struct span text, char sign, struct span *name, struct
 	*value = span_trim_start(span_skip(text, name->len));
 	if (sign == ':' && span_ends(*name, ":")) {
 		name->len--;
-		return value->len > 0;
+		return true;
 	}
 	if (value->len < 2 || value->data[0] != sign || value->data[1] != ' ')
 		return false;
@@ -117,11 +146,25 @@ static bool cut_attribute(struct span text, char sign, struct span *name, struct
 	return true;
 }
 
+/* It began with a tab, which may since have become blanks. */
+static void read_fold(struct paragraphs *reader, struct span line, size_t indent)
+{
+	struct span more;
+
+	if (reader->last_field == FIELD_IGNORED)
+		return;
+	if (!span_cut(line, "\t", NULL, &more))
+		more = span_skip(line, MIN(indent, reader->margin + TAB_WIDTH));
+	entry_extend(reader->parser, reader->last_field, "", more);
+}
+
 static void read_own_line(struct paragraphs *reader, struct span line, struct span text)
 {
 	size_t indent = indent_of(line);
 	struct span name, value;
-	bool is_named = cut_attribute(text, reader->style->sign, &name, &value);
+	bool is_deeper = reader->attribute_indent && indent > reader->attribute_indent;
+	bool is_named = cut_attribute(text, reader->style->sign, &name, &value) &&
+			!(is_deeper && reader->was_full);
 
 	/* A blank before a fold is part of a sentence, but not of a list of hosts. */
 	if (span_ends(line, " ") && (line.len > reader->margin + FOLD_WIDTH ||
@@ -130,13 +173,15 @@ static void read_own_line(struct paragraphs *reader, struct span line, struct sp
 	if (is_named) {
 		value.len = (size_t)(line.data + line.len - value.data);
 		set_attribute(reader, name, value);
-	} else if (indent > reader->margin + ATTRIBUTE_INDENT) {
-		if (!span_cut(line, "\t", NULL, &value))
-			value = span_skip(line, MIN(indent, reader->margin + TAB_WIDTH));
-		entry_extend(reader->parser, reader->last_field, "", value);
+		if (!reader->attribute_indent)
+			reader->attribute_indent = indent;
+	} else if (is_deeper ||
+		   (indent > reader->margin && (reader->was_full || name.len == text.len))) {
+		read_fold(reader, line, indent);
 	} else {
 		reader->last_field = FIELD_IGNORED;
 	}
+	reader->was_full = text.len >= LEAST_FOLDED_BYTES;
 	reader->ends_in_attribute =
 		indent > reader->margin &&
 		(is_named ? span_ends(text, ",") : indent <= reader->margin + ATTRIBUTE_INDENT);

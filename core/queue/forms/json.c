@@ -1,17 +1,12 @@
-/*
- * qstat -f -F json, squeue --json and bjobs -json. PBS copies users' environments into its JSON
- * unescaped, so any one job can make a JSON library refuse the whole queue. This finds the members
- * by their punctuation, and leaves only the decoding of those that matter to json-c.
- */
-#include <ctype.h>
+/* qstat -f -F json, squeue --json and bjobs -json. */
 #include <json_tokener.h>
-#include <string.h>
 
+#include "core/queue/forms/json_scanner.h"
 #include "core/queue/forms/names.h"
 #include "core/queue/parser.h"
 #include "jobtop/text.h"
 
-enum { LIST_DEPTH = 2, JOB_DEPTH = 3, MOST_DEPTH = 32 };
+enum { LIST_DEPTH = 2, JOB_DEPTH = 3 };
 
 /* Members of the outermost object that tell whose it is. */
 static const struct landmark {
@@ -29,25 +24,27 @@ static const struct landmark {
 struct json_reader {
 	struct parser *parser;
 	struct name_index attributes;
-	struct buffer string, key, path;
-	struct buffer complaint; /* squeue lists no jobs, beside "errors", if it cannot ask */
-	size_t path_lens[MOST_DEPTH];
-	size_t depth;
-	bool in_string, in_jobs, in_errors;
+	struct json_scanner scanner;
+	struct buffer key, path;
+	size_t path_lens[JSON_MOST_DEPTH];
+	struct buffer complaint; /* that stands in place of jobs */
+	int64_t stated_count;
+	bool in_jobs, in_errors;
 	bool is_unset; /* Slurm's { "set": false, "number": 0 } */
 };
 
-static bool begins_object(struct span line)
+/* A wrapper or a login script may log in JSON. */
+static bool is_log_message(struct span line)
 {
-	struct span rest;
-
-	return span_after(span_trim(line), "{", &rest) &&
-	       (!rest.len || span_starts(span_trim(rest), "\""));
+	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++)
+		if (span_contains(line, landmarks[i].key))
+			return false;
+	return span_ends(span_trim(line), "}");
 }
 
 static void *open_json(struct parser *parser, struct span line)
 {
-	if (!begins_object(line))
+	if (!json_begins_object(line) || is_log_message(line))
 		return NULL;
 
 	struct json_reader *reader = xcalloc(1, sizeof(*reader));
@@ -83,40 +80,56 @@ static size_t extend_path(struct json_reader *reader)
 	return len;
 }
 
+static void read_attribute(struct json_reader *reader, struct span value)
+{
+	struct parser *parser = reader->parser;
+	size_t path_len = extend_path(reader);
+	const struct attribute *attribute =
+		name_index_find(&reader->attributes, buffer_span(&reader->path));
+
+	reader->path.len = path_len;
+	if (!attribute)
+		return;
+	/* Slurm lists a state, then flags that say more: CANCELLED, COMPLETING. */
+	if (attribute->field == FIELD_STATE && parser->fields[FIELD_STATE].len &&
+	    dialect_state(parser->dialect, value) != JOB_UNKNOWN)
+		buffer_clear(&parser->fields[FIELD_STATE]);
+	set_decoded(parser, attribute->field, value);
+}
+
 static void read_value(struct json_reader *reader, struct span value)
 {
 	struct span key = buffer_span(&reader->key);
+	size_t depth = reader->scanner.depth;
+	bool is_error = reader->in_errors ? span_is(key, "description") :
+					    depth == JOB_DEPTH && span_is(key, "ERROR");
 
-	if (reader->depth > JOB_DEPTH) {
+	if (is_error && !reader->complaint.len)
+		text_put_visible(&reader->complaint, value);
+	if (depth == 1 && span_is(key, "JOBS"))
+		reader->stated_count += MAX(read_count(value), 0);
+	if (depth > JOB_DEPTH) {
 		reader->is_unset |= (span_is(key, "set") && span_is(value, "false")) ||
 				    (span_is(key, "infinite") && span_is(value, "true"));
 		if (span_is(key, "number") && !reader->is_unset)
 			reader->key.len = 0;
 	}
-
-	if (reader->in_errors && span_is(key, "description") && !reader->complaint.len)
-		text_put_visible(&reader->complaint, value);
-
-	size_t path_len = extend_path(reader);
-
-	if (reader->in_jobs && reader->depth >= JOB_DEPTH) {
-		const struct attribute *attribute =
-			name_index_find(&reader->attributes, buffer_span(&reader->path));
-
-		if (attribute)
-			set_decoded(reader->parser, attribute->field, value);
-	}
-	reader->path.len = path_len;
+	if (reader->in_jobs && depth >= JOB_DEPTH)
+		read_attribute(reader, value);
+	reader->key.len = 0;
 }
 
-static void read_key(struct json_reader *reader, struct span key)
+static bool read_key(struct json_reader *reader, struct span key, struct error *err)
 {
 	struct parser *parser = reader->parser;
 
 	reader->key.len = 0;
 	buffer_append(&reader->key, key.data, key.len);
-	if (reader->depth != 1)
-		return;
+	/* Asked for several jobs, PBS may begin its list anew without closing it. */
+	if (reader->scanner.depth == LIST_DEPTH && reader->in_jobs && span_is(key, "Jobs"))
+		reader->scanner.depth = 1;
+	if (reader->scanner.depth != 1)
+		return true;
 	reader->in_jobs = false;
 	reader->in_errors = span_is(key, "errors");
 	for (size_t i = 0; i < ARRAY_SIZE(landmarks); i++) {
@@ -129,31 +142,34 @@ static void read_key(struct json_reader *reader, struct span key)
 			reader->in_jobs = landmarks[i].holds_jobs;
 		}
 	}
+	if (parser->dialect == &dialect_pbs && (span_is(key, "nodes") || span_is(key, "Queue") ||
+						span_is(key, "Server") || starts_with_digit(key)))
+		return error_set(err, "not a queue listing: it has \"%.*s\" in place of \"Jobs\"",
+				 SPAN_ARGS(key));
+	return true;
 }
 
-static bool open_level(struct json_reader *reader, struct error *err)
+static void open_level(struct json_reader *reader)
 {
-	if (reader->depth == MOST_DEPTH)
-		return error_set(err, "unusable JSON at line %zu: it is nested too deeply",
-				 reader->parser->line_number);
-	if (reader->depth == LIST_DEPTH && reader->in_jobs) {
+	size_t depth = reader->scanner.depth;
+
+	if (depth == JOB_DEPTH && reader->in_jobs) {
 		entry_begin(reader->parser);
 		entry_set(reader->parser, FIELD_ID, buffer_span(&reader->key));
 	}
-	if (reader->depth < JOB_DEPTH)
+	if (depth <= JOB_DEPTH)
 		reader->key.len = 0;
-	reader->path_lens[reader->depth++] = extend_path(reader);
+	reader->path_lens[depth - 1] = extend_path(reader);
 	reader->is_unset = false;
-	return true;
 }
 
 static bool close_level(struct json_reader *reader, struct error *err)
 {
 	struct parser *parser = reader->parser;
 
-	reader->path.len = reader->path_lens[--reader->depth];
+	reader->path.len = reader->path_lens[reader->scanner.depth];
 	reader->key.len = 0;
-	if (reader->depth != LIST_DEPTH || !parser->has_entry)
+	if (reader->scanner.depth != LIST_DEPTH || !parser->has_entry)
 		return true;
 	if (!entry_field(parser, FIELD_ID).len)
 		return error_set(err, "the job at line %zu has no id", parser->entry_line);
@@ -161,111 +177,65 @@ static bool close_level(struct json_reader *reader, struct error *err)
 	return true;
 }
 
-static bool ends_value(char c)
+static bool read_token(struct json_reader *reader, enum json_token token, struct span text,
+		       struct error *err)
 {
-	return c == ',' || c == '}' || c == ']';
-}
-
-static bool ends_in_escape(struct span text)
-{
-	size_t count = 0;
-
-	while (count < text.len && text.data[text.len - 1 - count] == '\\')
-		count++;
-	return count % 2;
-}
-
-/* A quote ends a string only before punctuation; an escaped one, only at the end of a line. */
-static bool is_closing_quote(const struct json_reader *reader, struct span after, bool is_escaped)
-{
-	after = span_trim_start(after);
-	if (is_escaped)
-		return reader->parser->line_is_ended &&
-		       (!after.len || span_is(span_trim(after), ","));
-	return !after.len || ends_value(after.data[0]) || after.data[0] == ':';
-}
-
-static void read_string(struct json_reader *reader, struct span *text)
-{
-	size_t len = span_up_to(*text, '"').len;
-
-	while (len < text->len && !is_closing_quote(reader, span_skip(*text, len + 1),
-						    ends_in_escape(span_head(*text, len))))
-		len += span_up_to(span_skip(*text, len + 1), '"').len + 1;
-
-	struct span string = span_head(*text, len);
-
-	reader->in_string = len == text->len;
-	*text = span_trim_start(span_skip(*text, len + 1));
-	if (reader->in_string || reader->string.len) {
-		buffer_append(&reader->string, string.data, string.len);
-		string = buffer_span(&reader->string);
+	switch (token) {
+	case JSON_KEY:
+		return read_key(reader, text, err);
+	case JSON_VALUE:
+		read_value(reader, text);
+		return true;
+	case JSON_OPEN:
+		open_level(reader);
+		return true;
+	case JSON_CLOSE:
+		return close_level(reader, err);
+	default:
+		return error_set(err, "unusable JSON at line %zu: it is nested too deeply",
+				 reader->parser->line_number);
 	}
-	if (reader->in_string)
-		return;
-	if (span_after(*text, ":", text))
-		read_key(reader, string);
-	else
-		read_value(reader, string);
-	span_after(*text, ",", text);
 }
 
-static void read_literal(struct json_reader *reader, struct span *text)
-{
-	size_t len = 1;
-
-	while (len < text->len && !ends_value(text->data[len]) && text->data[len] > ' ')
-		len++;
-
-	struct span literal = span_head(*text, len);
-
-	read_value(reader, span_is(literal, "null") ? span_of("") : literal);
-	*text = span_skip(*text, len);
-}
-
-static bool read_json(void *state, struct span text, struct error *err)
+static bool read_json(void *state, struct span line, struct error *err)
 {
 	struct json_reader *reader = state;
+	struct json_scanner *scanner = &reader->scanner;
+	const struct parser *parser = reader->parser;
+	struct span text = { 0 };
 
-	while (text.len && (reader->depth || begins_object(text))) {
-		char c = text.data[0];
-
-		if (reader->in_string) {
-			read_string(reader, &text);
-		} else if (c == '"') {
-			text = span_skip(text, 1);
-			reader->string.len = 0;
-			read_string(reader, &text);
-		} else if (c == ' ') {
-			text = span_trim_start(text);
-		} else if (isalnum((unsigned char)c) || c == '-') {
-			read_literal(reader, &text);
-		} else {
-			text = span_skip(text, 1);
-			if ((c == '{' || c == '[') && !open_level(reader, err))
-				return false;
-			if ((c == '}' || c == ']') && !close_level(reader, err))
-				return false;
-		}
-	}
+	json_scan_line(scanner, line, parser->line_is_ended,
+		       parser->dialect == &dialect_pbs && scanner->depth >= JOB_DEPTH);
+	for (enum json_token token; (token = json_next_token(scanner, &text));)
+		if (!read_token(reader, token, text, err))
+			return false;
+	if (!scanner->depth && span_contains(scanner->rest, "\":") &&
+	    span_ends(span_trim(scanner->rest), "{"))
+		return error_set(err, "unusable JSON at line %zu: it goes on after its last brace",
+				 parser->line_number);
 	return true;
 }
 
 static bool finish_json(void *state, struct error *err)
 {
 	const struct json_reader *reader = state;
+	size_t count = reader->parser->jobs.count;
 
-	if (reader->depth)
+	if (reader->scanner.depth)
 		return parser_cut_short(reader->parser, "the JSON is not closed", err);
-	return !reader->complaint.len ||
-	       error_set(err, "it reports an error: %s", buffer_text(&reader->complaint));
+	if (reader->complaint.len)
+		return error_set(err, "it reports an error: %s", buffer_text(&reader->complaint));
+	if ((size_t)reader->stated_count > count)
+		return error_set(err, "it counts %lld jobs, and lists %zu",
+				 (long long)reader->stated_count, count);
+	return true;
 }
 
 static void close_json(void *state)
 {
 	struct json_reader *reader = state;
 
-	buffer_free(&reader->string);
+	buffer_free(&reader->scanner.string);
 	buffer_free(&reader->key);
 	buffer_free(&reader->path);
 	buffer_free(&reader->complaint);

@@ -16,6 +16,16 @@ struct schema {
 static const struct schema schemas[] = {
 	{ "job_info", "job_list", "Queue-List", &dialect_sge },
 	{ "Data", "Job", NULL, &dialect_pbs },
+	{ "detailed_job_info", "job_list", NULL, &dialect_sge }, /* only to be refused */
+};
+
+/* Elements of what these commands print when they are asked for something else. */
+static const struct {
+	const char *name, *fault;
+} strangers[] = {
+	{ "Node", "it lists nodes, not jobs" },
+	{ "cluster_queue_summary", "it lists queues, not jobs" },
+	{ "djob_info", "it is the detail of qstat -j, not the listing of qstat -xml" },
 };
 
 struct xml_reader {
@@ -31,9 +41,9 @@ struct xml_reader {
 	const char *fault;
 };
 
-static bool starts_with_tag(struct span text, const char *name)
+static bool starts_with_tag(struct span text, const char *bracket, const char *name)
 {
-	return span_after(text, "<", &text) && span_after(text, name, &text) &&
+	return span_after(text, bracket, &text) && span_after(text, name, &text) &&
 	       (!text.len || strchr(" \t\r\n>/", text.data[0]));
 }
 
@@ -56,11 +66,13 @@ static struct xml_reader *new_reader(struct parser *parser, const struct schema 
 
 static void *open_xml(struct parser *parser, struct span line)
 {
-	line = span_trim(line);
-	if (span_starts(line, "<?xml"))
+	/* A prompt or a declaration may stand before the root, but prose does not end in a tag. */
+	if (span_ends(span_trim(line), ">") || !parser->line_is_ended)
+		line = span_skip(line, span_up_to(line, '<').len);
+	if (span_starts(span_trim(line), "<?xml"))
 		span_cut(line, "?>", NULL, &line);
 	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++)
-		if (starts_with_tag(span_trim(line), schemas[i].root))
+		if (starts_with_tag(span_trim(line), "<", schemas[i].root))
 			return new_reader(parser, &schemas[i]);
 	return NULL;
 }
@@ -109,8 +121,10 @@ static void start_element(void *state, const char *name, const char **attributes
 			entry_set(reader->parser, FIELD_STATE, span_of("z"));
 	} else if (schema->section && strcmp(name, schema->section) == 0) {
 		reader->section_depth = reader->depth;
-	} else if (strcmp(name, "Node") == 0 || strcmp(name, "cluster_queue_summary") == 0) {
-		stop(reader, "it lists nodes or queues, not jobs");
+	} else {
+		for (size_t i = 0; i < ARRAY_SIZE(strangers); i++)
+			if (strcmp(name, strangers[i].name) == 0)
+				stop(reader, strangers[i].fault);
 	}
 }
 
@@ -210,7 +224,10 @@ static bool read_document(struct xml_reader *reader, struct span *text, bool is_
 static bool read_batch(struct xml_reader *reader, struct error *err)
 {
 	for (struct span text = xml_sieve_take(&reader->sieve); text.len;) {
-		if (!reader->expat && starts_with_tag(text, reader->schema->root))
+		/* Grid Engine's pending jobs are in an element that has the name of the root. */
+		if (!reader->expat && starts_with_tag(text, "</", reader->schema->root))
+			return error_set(err, "cut short: the XML lacks its beginning");
+		if (!reader->expat && starts_with_tag(text, "<", reader->schema->root))
 			begin_document(reader);
 		if (!reader->expat)
 			text = span_skip(text, 1);

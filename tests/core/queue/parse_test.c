@@ -173,7 +173,7 @@ TEST(errors_name_their_cause)
 	expect_error("{\"name\": \"something else\"}\n", "not a queue listing");
 	expect_error(" 1234 root      20   0 S init\n", "not a queue listing");
 	expect_error("<html><body>502</body></html>\n", "not a queue listing");
-	expect_error("<Data><Node><name>n01</name></Node></Data>\n", "nodes or queues, not jobs");
+	expect_error("<Data><Node><name>n01</name></Node></Data>\n", "lists nodes, not jobs");
 	expect_error("<Data><Job><Job_Id>1</Job></Data>\n", "XML: mismatched tag");
 	expect_error("<Data><Job><Job_Id>7</Job_Id></Job><Job></Job></Data>\n",
 		     "after job 7: a job has no id");

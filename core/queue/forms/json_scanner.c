@@ -1,0 +1,174 @@
+#include "core/queue/forms/json_scanner.h"
+
+#include <ctype.h>
+#include <json_tokener.h>
+
+bool json_begins_object(struct span text)
+{
+	return span_after(span_trim(text), "{", &text) &&
+	       (!text.len || span_starts(span_trim(text), "\""));
+}
+
+static bool is_warning(struct span text)
+{
+	return text.len && isalpha((unsigned char)text.data[0]) && !span_starts(text, "true") &&
+	       !span_starts(text, "false") && !span_starts(text, "null");
+}
+
+static bool closes_level(const struct json_scanner *scanner)
+{
+	struct span text = scanner->rest;
+
+	text.len -= span_ends(text, ",");
+	return (span_is(text, "}") || span_is(text, "]")) &&
+	       scanner->indent >= scanner->levels[scanner->depth - 1].indent;
+}
+
+void json_scan_line(struct json_scanner *scanner, struct span line, bool is_ended,
+		    bool is_unescaped)
+{
+	bool is_whole = scanner->is_line_ended && is_ended && !scanner->is_in_string;
+
+	scanner->rest = is_whole ? span_trim(line) : line;
+	scanner->indent = (size_t)(scanner->rest.data - line.data);
+	scanner->is_line_ended = is_ended;
+	scanner->is_one_member = scanner->is_after_key = false;
+	if (!is_whole || !scanner->depth)
+		return;
+	if (is_warning(scanner->rest))
+		scanner->rest.len = 0;
+	if (!is_unescaped || !scanner->levels[scanner->depth - 1].is_indented)
+		return;
+	/* What is no member, and closes none, is more of a value that has line breaks. */
+	scanner->is_one_member = span_starts(scanner->rest, "\"");
+	if (!scanner->is_one_member && !closes_level(scanner))
+		scanner->rest.len = 0;
+}
+
+static bool ends_value(char c)
+{
+	return c == ',' || c == '}' || c == ']';
+}
+
+static bool ends_in_escape(struct span text)
+{
+	size_t count = 0;
+
+	while (count < text.len && text.data[text.len - 1 - count] == '\\')
+		count++;
+	return count % 2;
+}
+
+/* A quote ends a string only before punctuation; an escaped one, only at the end of a line. */
+static bool is_closing_quote(const struct json_scanner *scanner, size_t at)
+{
+	struct span after = span_trim_start(span_skip(scanner->rest, at + 1));
+
+	if (ends_in_escape(span_head(scanner->rest, at)))
+		return scanner->is_line_ended && (!after.len || span_is(span_trim(after), ","));
+	return !after.len || ends_value(after.data[0]) || after.data[0] == ':';
+}
+
+static enum json_token take_string(struct json_scanner *scanner, struct span *text)
+{
+	struct span *rest = &scanner->rest;
+	size_t len = span_up_to(*rest, '"').len;
+
+	while (len < rest->len && !is_closing_quote(scanner, len))
+		len += span_up_to(span_skip(*rest, len + 1), '"').len + 1;
+	*text = span_head(*rest, len);
+	scanner->is_in_string = len == rest->len && !scanner->is_one_member;
+	*rest = span_trim_start(span_skip(*rest, len + 1));
+	if (scanner->is_in_string || scanner->string.len) {
+		buffer_append(&scanner->string, text->data, text->len);
+		*text = buffer_span(&scanner->string);
+	}
+	if (scanner->is_in_string)
+		return JSON_LINE_END;
+	scanner->is_after_key = span_after(*rest, ":", rest);
+	if (scanner->is_one_member && !scanner->is_after_key)
+		rest->len = 0;
+	return scanner->is_after_key ? JSON_KEY : JSON_VALUE;
+}
+
+/* Is this, from a value's first letter on, sound JSON with more members after that value? */
+static bool has_more_members(struct span text)
+{
+	struct json_tokener *tokener = json_tokener_new();
+	char *whole = xasprintf("{\"\":\"%.*s}", SPAN_ARGS(text));
+
+	if (!tokener)
+		alloc_failed();
+
+	struct json_object *object = json_tokener_parse_ex(tokener, whole, -1);
+	bool has_more = object && json_object_object_length(object) > 1 &&
+			json_tokener_get_parse_end(tokener) == strlen(whole);
+
+	json_object_put(object);
+	json_tokener_free(tokener);
+	free(whole);
+	return has_more;
+}
+
+static bool take_rest_of_line(struct json_scanner *scanner, struct span *text)
+{
+	*text = scanner->rest;
+	text->len -= span_ends(*text, "\",");
+	if (span_up_to(*text, '"').len + 1 < text->len && has_more_members(*text)) {
+		scanner->is_one_member = false;
+		return false;
+	}
+	text->len -= span_ends(*text, "\"");
+	scanner->rest.len = 0;
+	return true;
+}
+
+static enum json_token take_literal(struct json_scanner *scanner, struct span *text)
+{
+	struct span rest = scanner->rest;
+	size_t len = 1;
+
+	while (len < rest.len && !ends_value(rest.data[len]) && !is_space_byte(rest.data[len]))
+		len++;
+	*text = span_head(rest, span_is(span_head(rest, len), "null") ? 0 : len);
+	scanner->rest = span_skip(rest, len);
+	scanner->is_after_key = false;
+	return JSON_VALUE;
+}
+
+static enum json_token open_level(struct json_scanner *scanner)
+{
+	if (scanner->depth == JSON_MOST_DEPTH)
+		return JSON_TOO_DEEP;
+	scanner->levels[scanner->depth].is_indented = !scanner->rest.len && scanner->is_line_ended;
+	scanner->levels[scanner->depth++].indent = scanner->indent;
+	scanner->is_one_member = false;
+	return JSON_OPEN;
+}
+
+enum json_token json_next_token(struct json_scanner *scanner, struct span *text)
+{
+	if (scanner->is_in_string)
+		return take_string(scanner, text);
+	while (scanner->rest.len && (scanner->depth || json_begins_object(scanner->rest))) {
+		char c = scanner->rest.data[0];
+
+		if (c == '-' || isalnum((unsigned char)c))
+			return take_literal(scanner, text);
+		scanner->rest = span_skip(scanner->rest, 1);
+		if (c == '"') {
+			scanner->string.len = 0;
+			if (scanner->is_one_member && scanner->is_after_key &&
+			    take_rest_of_line(scanner, text))
+				return JSON_VALUE;
+			return take_string(scanner, text);
+		}
+		if (c == '{' || c == '[')
+			return open_level(scanner);
+		if (c == '}' || c == ']') {
+			scanner->depth--;
+			return JSON_CLOSE;
+		}
+	}
+	return JSON_LINE_END;
+}

@@ -1,0 +1,124 @@
+/* Full listings, XML and JSON as users' jobs and users' pastes spoil them. */
+#include "core/queue/parse.h"
+#include "jobtop/queue_text.h"
+#include "jobtop/shared.h"
+#include "tests/support/unit.h"
+
+/* `expected` is part of the error, or of the CSV with any warning after it. */
+static void expect(const char *text, const char *expected)
+{
+	struct parser *parser = parser_new(UNKNOWN);
+	struct buffer told = { 0 };
+	struct error err;
+	struct listing *listing =
+		parser_feed(parser, span_of(text), &err) ? parser_finish(parser, &err) : NULL;
+
+	if (listing) {
+		export_queue_csv(listing, NULL, &told);
+		buffer_puts(&told, parser_doubt(parser) ? parser_doubt(parser) : "END");
+	}
+	assert_contains(listing ? buffer_text(&told) : err.message, expected);
+	buffer_free(&told);
+	shared_unref(listing);
+	parser_free(parser);
+}
+
+#define PBS_JSON_START "{\n  \"pbs_version\":\"19\",\n  \"Jobs\":{\n"
+#define PBS_JSON_LAST_JOB "    \"2.pbs\":{\n      \"job_state\":\"Q\"\n    }\n  }\n}\n"
+
+TEST(no_value_in_a_jobs_environment_hides_other_jobs)
+{
+	static const char *const values[] = {
+		"() { if [ -n \"$1\" ]; then x; fi }",
+		"() {  echo \"hi\"\n}",
+		"() {\n\"$@\" }\n{\n[ x ]\n}\n",
+		"{\"k\":\"v\",\"list\":[\"a\"]}",
+		"\"}},",
+		"C:\\",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
+		char *text = xasprintf(PBS_JSON_START "    \"1.pbs\":{\n"
+						      "      \"Variable_List\":{\n"
+						      "        \"F\":\"%s\"\n"
+						      "      },\n"
+						      "      \"job_state\":\"R\"\n"
+						      "    },\n" PBS_JSON_LAST_JOB,
+				       values[i]);
+
+		expect(text, "\n1.pbs,,,running,R,,,,1,,,,,,,,\n2.pbs,,,pending");
+		free(text);
+	}
+}
+
+TEST(json_may_be_laid_out_in_any_way)
+{
+	expect(PBS_JSON_START "\"1\":{\n\"Job_Name\":\"a\", \"job_state\":\"R\",\n"
+			      "\"queue\":\"q\"\n},\n" PBS_JSON_LAST_JOB,
+	       "1,,a,running,R,q");
+	expect(PBS_JSON_START "\"1\":{\n\"Job_Name\":\"a \"b\", c\",\n\"job_state\":\"R\"\n},\n"
+			      "\"Jobs\":{\n" PBS_JSON_LAST_JOB,
+	       "1,,\"a \"\"b\"\", c\",running,R,,,,1,,,,,,,,\n2.pbs");
+	expect("\033[1;39m{\n  \033[34;1m\"jobs\"\033[0m: [{\"job_id\": \033[0;39m7\033[0m}]}\n",
+	       "\n7,");
+	expect("{\"RECORDS\":[\n{\"JOBID\":\"1\"},\nLSF is slow [mbatchd]\n{\"JOBID\":\"2\"}]}\n",
+	       "\n2,");
+	expect("{\"level\":\"warn\"}\nJob Id: 1\n    job_state = R\n\n", "1,,,running");
+}
+
+TEST(slurms_state_flags_say_more_than_its_state)
+{
+	expect("{\"jobs\":[{\"job_id\":1,\"job_state\":[\"CANCELLED\",\"COMPLETING\"]}]}",
+	       "1,,,exiting,COMPLETING");
+	expect("{\"jobs\":[{\"job_id\":1,\"job_state\":[\"RUNNING\",\"POWER_UP_NODE\"]}]}",
+	       "1,,,running,RUNNING");
+}
+
+TEST(what_lists_no_jobs_or_too_few_is_an_error)
+{
+	expect("{\"pbs_version\":\"19\",\"nodes\":{\"n1\":{}}}", "\"nodes\" in place of \"Jobs\"");
+	expect(PBS_JSON_START "},\n" PBS_JSON_LAST_JOB, "\"2.pbs\" in place of \"Jobs\"");
+	expect(PBS_JSON_START "}\n}\n" PBS_JSON_LAST_JOB, "it goes on after its last brace");
+	expect("{\"JOBS\":1,\"RECORDS\":[{\"JOBID\":\"9\",\"ERROR\":\"Job <9> is not found\"}]}",
+	       "it reports an error: Job <9> is not found");
+	expect("{\"JOBS\":2,\"RECORDS\":[{\"JOBID\":\"9\"}]}", "counts 2 jobs, and lists 1");
+	expect("<detailed_job_info>\n<djob_info>\n<element>", "qstat -j");
+	expect("</queue_info>\n<job_info>\n</job_info>\n</job_info>\n", "lacks its beginning");
+}
+
+#define PBS_JOB "Job Id: 1\n    job_state = R\n\n"
+
+TEST(a_doubtful_paste_is_warned_of)
+{
+	expect("    queue = batch\n\n" PBS_JOB, "it begins within a job");
+	expect("$ export A=1\n" PBS_JOB, "END");
+	expect(PBS_JOB PBS_JOB, "a job is listed twice");
+}
+
+TEST(a_folded_line_goes_on_with_its_value)
+{
+	expect("Job Id: 1\n    job_state = R\n    exec_host = a/0-3+b/\n    0-3+c\n    /0\n\n",
+	       "1,,,running,R,,9,3,");
+	expect("Job Id: 1\n    job_state = Q\n"
+	       "    comment = Not Running: the limit of this queue, which is set as it says in \n"
+	       "\tqueue = small\n    queue = big\n\n",
+	       "Q,big,,,1,\"Not Running: the limit of this queue, which is set as it says in "
+	       "queue");
+}
+
+TEST(names_stay_whole)
+{
+	expect("JobId=1 JobName=fit a=1 JobState=FAILED\n   JobState=RUNNING\n\n",
+	       "1,,fit a=1 JobState=FAILED,running");
+	expect("JobId=1 JobName=fit a=1 UserId=ann(5) JobState=RUNNING\n", "1,ann,fit a=1,running");
+	expect("Job Id: 1|Job_Name=a\\|b=c|job_state=R\n", "1,,a|b=c,running");
+	expect("$ <Data><Job><Job_Id>1</Job_Id><Job_Name>N/A</Job_Name></Job></Data>\n", "1,,N/A,");
+}
+
+RUN_TESTS(cmocka_unit_test(no_value_in_a_jobs_environment_hides_other_jobs),
+	  cmocka_unit_test(json_may_be_laid_out_in_any_way),
+	  cmocka_unit_test(slurms_state_flags_say_more_than_its_state),
+	  cmocka_unit_test(what_lists_no_jobs_or_too_few_is_an_error),
+	  cmocka_unit_test(a_doubtful_paste_is_warned_of),
+	  cmocka_unit_test(a_folded_line_goes_on_with_its_value),
+	  cmocka_unit_test(names_stay_whole))
