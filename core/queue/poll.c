@@ -1,7 +1,9 @@
 #include "core/queue/poll.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "core/queue/debian.h"
 #include "core/queue/job_id.h"
@@ -103,9 +105,27 @@ static bool is_empty_queue(const struct scheduler *scheduler, const struct child
 	return result->exit_status == 0 && (scheduler->is_silent_when_empty || !errors.len);
 }
 
-/* squeue prints a line break in a job's name as it is. What follows cannot begin with this. */
-static char *new_row_mark(void)
+static bool is_script(const char *program)
 {
+	char *path = child_find(program), start[2];
+	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	bool is_one = fd >= 0 && read(fd, start, 2) == 2 && memcmp(start, "#!", 2) == 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return is_one;
+}
+
+/*
+ * squeue prints a line break in a job's name as it is. What follows cannot begin with a random
+ * mark, but a wrapper may be a cache, which needs the same arguments from everybody.
+ */
+static char *new_row_mark(const struct site *site, const char *program)
+{
+	if (site->wrapper.count || is_script(program))
+		return xstrdup("jobtop:");
+
 	uint64_t number = (uint64_t)clock_monotonic_ms();
 
 	(void)!getrandom(&number, sizeof(number), GRND_NONBLOCK);
@@ -126,7 +146,7 @@ static enum outcome list_with(const struct site *site, const struct scheduler *s
 	struct error *err = &answer->error;
 	struct child_result result;
 	enum outcome outcome = BROKE;
-	char *mark = scheduler->row_format ? new_row_mark() : NULL;
+	char *mark = scheduler->row_format ? new_row_mark(site, argv[0]) : NULL;
 	char *format = mark ? xasprintf("%s%s", mark, scheduler->row_format) : NULL;
 
 	parser_expect_mark(reading.parser, mark);
@@ -236,6 +256,7 @@ static const struct scheduler *identify(const struct site *site, const char *pro
 /* The first to answer is the site's. If none does, the likeliest one's error is shown. */
 static void search(struct site *site, struct answer *answer)
 {
+	const struct scheduler *tried = NULL;
 	enum outcome outcome = REFUSED;
 
 	for (size_t i = 0; i < site->programs.count && outcome == REFUSED; i++) {
@@ -243,6 +264,9 @@ static void search(struct site *site, struct answer *answer)
 		const struct scheduler *scheduler =
 			identify(site, site->programs.items[i], &attempt.error);
 
+		if (scheduler && scheduler == tried) /* Slurm, by its qstat and by squeue */
+			continue;
+		tried = scheduler;
 		outcome = scheduler ? list(site, scheduler, &attempt) : BROKE;
 		if (i == 0 || outcome == ANSWERED) {
 			*answer = attempt;

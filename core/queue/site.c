@@ -6,6 +6,7 @@
 
 struct candidate {
 	const char *program;
+	bool is_last_resort;
 	size_t path_rank; /* of its folder */
 	bool is_configured;
 	size_t order;
@@ -32,6 +33,8 @@ static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
+	if (a->is_last_resort != b->is_last_resort)
+		return COMPARE(a->is_last_resort, b->is_last_resort);
 	if (a->path_rank != b->path_rank)
 		return COMPARE(a->path_rank, b->path_rank);
 	if (a->is_configured != b->is_configured)
@@ -48,8 +51,10 @@ static void search_path(struct site *site)
 	for (size_t i = 0; schedulers[i]; i++) {
 		const char *program = schedulers[i]->list[0], *home = schedulers[i]->home_variable;
 
-		list_push(&found, (struct candidate){ program, path_rank(program),
-						      home && getenv(home), i });
+		/* showq lists the jobs of another scheduler, whose own command tells more. */
+		list_push(&found,
+			  (struct candidate){ program, schedulers[i] == &scheduler_moab,
+					      path_rank(program), home && getenv(home), i });
 		is_any_here |= found.items[i].path_rank != SIZE_MAX;
 	}
 	list_sort(&found, compare_candidates);

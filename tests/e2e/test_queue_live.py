@@ -95,6 +95,31 @@ def test_a_stray_client_is_passed_over_but_not_the_configured_one(jobtop):
     assert "qstat failed: error: no master" in jobtop.run("queue", status=1).stderr
 
 
+def test_path_decides_between_schedulers_but_showq_comes_last(jobtop):
+    install_squeue(jobtop)
+    module = jobtop.folder / "module"
+    module.mkdir()
+    jobtop.env["PATH"] = f"{module}:{jobtop.env['PATH']}"
+    for command, listing, chosen in [("showq", "tacc.txt", "slurm"), ("bjobs", "lsf.txt", "lsf")]:
+        jobtop.install(command, f"#!/bin/sh\ncat {LISTINGS / listing}\n")
+        (jobtop.bin / command).rename(module / command)
+        assert poll(jobtop)["scheduler"] == chosen
+
+
+def test_a_slurm_that_is_down_is_asked_once_though_it_has_a_qstat(jobtop):
+    stand_ins.install(jobtop, "slurm")
+    runs = install_squeue(jobtop, "echo no controller >&2; exit 1")
+    assert "squeue failed: no controller" in jobtop.run("queue", status=1).stderr
+    assert runs() == 1
+
+
+def test_a_sites_cache_of_squeue_gets_the_same_arguments_each_time(jobtop):
+    calls = stand_ins.install(jobtop, "slurm")
+    assert ids_of(poll(jobtop)) == ids_of(poll(jobtop)) != []
+    first, second = [call for call in calls() if call.startswith("squeue")]
+    assert first == second
+
+
 def test_no_scheduler_fails_only_the_queue_command(jobtop):
     assert "no scheduler found" in jobtop.run("queue", status=1).stderr
     assert jobtop.snapshot("-d0.1")["queue"]["status"] == "absent"
