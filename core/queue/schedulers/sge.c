@@ -259,6 +259,37 @@ static void read_capacity(struct span text, struct listing *listing)
 	}
 }
 
+/* Before a job's own reasons comes a line for each queue instance that can take no job. */
+static const char *const instance_states[] = { "full", "overloaded", "disabled", "suspended",
+					       "temporarily not available" };
+
+static bool count_instance(struct span line, size_t *counts)
+{
+	struct span state;
+
+	if (!span_starts(line, "queue ") ||
+	    !span_cut(line, " dropped because it is ", NULL, &state))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(instance_states); i++) {
+		if (span_starts(state, instance_states[i])) {
+			counts[i]++;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* "12/25/2026 15:40:15 [1003:1660]: error: can't chdir" */
+static struct span without_stamp(struct span line)
+{
+	struct span rest = line;
+	int64_t month;
+
+	if (span_next_int(&rest, &month) && span_starts(rest, "/"))
+		span_cut(line, "]: ", NULL, &line);
+	return line;
+}
+
 /* A label and a colon begin a value, and indented lines go on with it. */
 static void read_detail(struct span text, struct buffer *reason)
 {
@@ -271,6 +302,7 @@ static void read_detail(struct span text, struct buffer *reason)
 		{ "execution_time", "waits until " },
 	};
 	const char *introduction = NULL;
+	size_t counts[ARRAY_SIZE(instance_states)] = { 0 };
 
 	for (struct span line; span_next_line(&text, &line);) {
 		if (!span_starts(line, " ")) {
@@ -280,9 +312,14 @@ static void read_detail(struct span text, struct buffer *reason)
 					introduction = reasons[i].introduction;
 			span_cut(line, ":", NULL, &line);
 		}
-		if (introduction && span_trim(line).len)
-			buffer_printf(reason, "%s%.*s\n", introduction, SPAN_ARGS(span_trim(line)));
+		line = without_stamp(span_trim(line));
+		if (introduction && line.len && !count_instance(line, counts))
+			buffer_printf(reason, "%s%.*s\n", introduction, SPAN_ARGS(line));
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		if (counts[i])
+			buffer_printf(reason, "%zu queue instance%s %s\n", counts[i],
+				      counts[i] == 1 ? " is" : "s are", instance_states[i]);
 }
 
 const struct scheduler scheduler_sge = {

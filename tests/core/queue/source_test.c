@@ -185,6 +185,22 @@ TEST(a_reason_is_asked_for_once)
 	stop();
 }
 
+TEST(a_jobs_own_reason_comes_before_those_of_a_thousand_hosts)
+{
+	start(0,
+	      "[ $1 = -j ] || exec " LISTS "\n"
+	      "echo 'error reason    1:   12/25/2026 15:40:15 [1003:1660]: error: cannot chdir'\n"
+	      "echo 'scheduling info:  queue instance \"a@n0\" dropped because it is disabled'\n"
+	      "seq -f '   queue instance \"a@n%g\" dropped because it is full' 1000\n"
+	      "echo '   cannot run in PE \"smp\"'");
+	while (!queue_detail(lab.queue, "6") && poll(NULL, 0, 2) == 0)
+		step(POLL_WHEN_DUE, "6");
+	assert_string_equal(queue_detail(lab.queue, "6")->reason,
+			    "error: cannot chdir\ncannot run in PE \"smp\"\n"
+			    "1000 queue instances are full\n1 queue instance is disabled");
+	stop();
+}
+
 TEST(a_question_that_hangs_holds_up_other_questions_but_no_poll)
 {
 	start(0, "[ $1 = -j ] && exec sleep 600; " LISTS);
@@ -204,4 +220,5 @@ RUN_TESTS(cmocka_unit_test(samples_share_the_queue_between_polls),
 	  cmocka_unit_test(the_interval_grows_with_slow_polls_and_with_failures),
 	  cmocka_unit_test(the_time_out_grows_after_a_poll_that_timed_out),
 	  cmocka_unit_test(a_reason_is_asked_for_once),
+	  cmocka_unit_test(a_jobs_own_reason_comes_before_those_of_a_thousand_hosts),
 	  cmocka_unit_test(a_question_that_hangs_holds_up_other_questions_but_no_poll))
