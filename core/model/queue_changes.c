@@ -4,7 +4,7 @@
 #include "private.h"
 
 #define FINISHED_LINGER_MS (15 * MINUTE_MS)
-/* Events for one poll, once for the viewer's and local jobs and once for all others. */
+/* Events for one poll, and finished jobs in all: so many that are near, and so many others. */
 enum { MAX_TOLD = 20, MAX_FINISHED = 200 };
 
 enum change { CHANGE_SUBMITTED, CHANGE_STATE, CHANGE_LEFT, CHANGE_COUNT };
@@ -30,11 +30,19 @@ static const char *what_became_of(const struct job *job, enum change change)
 									 words[job->state];
 }
 
+static bool is_near(const struct model *model, const struct job *job)
+{
+	struct span user = span_of(job->user);
+
+	return span_is(user, model->sample->host->viewer) ||
+	       (model->settings->user && span_is(user, model->settings->user)) ||
+	       model_group_of_job(model, job);
+}
+
 static void tell(struct telling *telling, const struct job *job, enum change change)
 {
 	struct model *model = telling->model;
 	const struct group *group = model_group_of_job(model, job);
-	bool is_near = group || span_is(span_of(job->user), model->sample->host->viewer);
 	struct event event = {
 		.kind = EVENT_JOB,
 		.severity = job->state == JOB_ERROR && change != CHANGE_LEFT ? SEVERITY_WARNING :
@@ -44,7 +52,7 @@ static void tell(struct telling *telling, const struct job *job, enum change cha
 		.job_id = job->id,
 	};
 
-	if (++*(is_near ? &telling->near_count : &telling->far_count) > MAX_TOLD)
+	if (++*(is_near(model, job) ? &telling->near_count : &telling->far_count) > MAX_TOLD)
 		telling->untold[change]++;
 	else if (job->name)
 		model_tell(model, event, "job %s (%.80s) %s", job->id, job->name,
@@ -53,22 +61,25 @@ static void tell(struct telling *telling, const struct job *job, enum change cha
 		model_tell(model, event, "job %s %s", job->id, what_became_of(job, change));
 }
 
-static void keep_finished(struct model *model, const struct job *listed)
+static void keep_finished(struct model *model, const struct job *listed, bool is_near)
 {
 	struct job *job = shared_new(sizeof(*job));
 
 	*job = job_copy(job, listed);
-	list_push(&model->finished_jobs, (struct finished_job){ job, model->now_ms });
+	list_push(&model->finished_jobs, (struct finished_job){ job, model->now_ms, is_near });
 }
 
 static void expire_finished(struct model *model, int64_t before_ms)
 {
 	size_t kept = 0, count = model->finished_jobs.count;
+	size_t left[2] = { 0 }; /* by is_near */
 
+	for (size_t i = 0; i < count; i++)
+		left[model->finished_jobs.items[i].is_near]++;
 	for (size_t i = 0; i < count; i++) {
 		struct finished_job finished = model->finished_jobs.items[i];
 
-		if (finished.finished_ms >= before_ms && count - i <= MAX_FINISHED)
+		if (left[finished.is_near]-- <= MAX_FINISHED && finished.finished_ms >= before_ms)
 			model->finished_jobs.items[kept++] = finished;
 		else
 			shared_unref(finished.job);
@@ -91,31 +102,36 @@ static const struct job *same_job(const struct listing *listing, const struct jo
 }
 
 /* The row of an array's waiting tasks gets a new id each time that one of them starts. */
-static bool is_waiting_range(const struct job *job)
+static bool is_rest_of_array(const struct job *job, const struct listing *other)
 {
-	return job->array_id && (job->state == JOB_PENDING || job->state == JOB_HELD);
+	return job->array_id && (job->state == JOB_PENDING || job->state == JOB_HELD) &&
+	       listing_find(other, job->array_id);
 }
 
 static void compare(struct model *model, const struct listing *before, const struct listing *after)
 {
 	struct telling telling = { .model = model };
-	size_t next = 0, finished_count = 0;
+	size_t next = 0, finished_counts[2] = { 0 };
 
 	for (size_t i = 0; i < after->job_count; i++) {
 		const struct job *job = &after->jobs[i], *old = same_job(before, job, &next);
 
-		if (old ? old->state != job->state : !is_waiting_range(job))
+		if (old ? old->state != job->state : !is_rest_of_array(job, before))
 			tell(&telling, job, old ? CHANGE_STATE : CHANGE_SUBMITTED);
 	}
 	next = 0;
 	for (size_t i = 0; i < before->job_count; i++) {
 		const struct job *job = &before->jobs[i];
 
-		if (same_job(after, job, &next) || job->state == JOB_DONE || is_waiting_range(job))
+		if (same_job(after, job, &next) || job->state == JOB_DONE ||
+		    is_rest_of_array(job, after))
 			continue;
 		tell(&telling, job, CHANGE_LEFT);
-		if (++finished_count <= MAX_FINISHED)
-			keep_finished(model, job);
+
+		bool near = is_near(model, job);
+
+		if (++finished_counts[near] <= MAX_FINISHED)
+			keep_finished(model, job, near);
 	}
 	if (telling.near_count > MAX_TOLD || telling.far_count > MAX_TOLD)
 		model_tell(

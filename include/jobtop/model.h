@@ -136,6 +136,7 @@ struct node {
 struct finished_job {
 	const struct job *job; /* as last listed; shared */
 	int64_t finished_ms;
+	bool is_near; /* the viewer's or the chosen user's: others' jobs do not push it out */
 };
 
 struct model {

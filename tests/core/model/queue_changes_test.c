@@ -47,6 +47,37 @@ TEST(a_flood_of_changes_is_summed_up_but_the_viewers_own_are_told)
 	assert_int_equal(stage->model->events.count, 22);
 	assert_string_equal(event_text(stage, 1), "job 901 was submitted");
 	assert_contains(event_text(stage, 0), "979 are new");
+
+	stage_poll(stage, NULL, 0);
+	stage_step(stage, 1);
+	assert_int_equal(stage->model->finished_jobs.count, 201);
+	stage_poll(stage, jobs, 500);
+	stage_step(stage, 1);
+	stage_poll(stage, NULL, 0);
+	stage_step(stage, 1);
+	assert_int_equal(stage->model->finished_jobs.count, 201);
+	assert_string_equal(stage->model->finished_jobs.items[0].job->id, "901");
+	stage_free(stage);
+}
+
+TEST(an_array_that_waits_is_told_when_it_comes_and_goes_but_not_as_it_shrinks)
+{
+	struct stage *stage = stage_new();
+	struct job jobs[] = { stage_job("9.1-40:1", "bob", "sweep", JOB_PENDING),
+			      stage_job("9.2-40:1", "bob", "sweep", JOB_PENDING) };
+
+	jobs[0].array_id = jobs[1].array_id = "9";
+	stage_poll(stage, NULL, 0);
+	stage_step(stage, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(jobs); i++) {
+		stage_poll(stage, &jobs[i], 1);
+		stage_step(stage, 1);
+	}
+	stage_poll(stage, NULL, 0);
+	stage_step(stage, 1);
+	assert_int_equal(stage->model->events.count, 2);
+	assert_string_equal(event_text(stage, 1), "job 9.1-40:1 (sweep) was submitted");
+	assert_string_equal(event_text(stage, 0), "job 9.2-40:1 (sweep) left the queue");
 	stage_free(stage);
 }
 
@@ -84,7 +115,9 @@ TEST(job_events_do_not_push_out_the_others)
 	stage_free(stage);
 }
 
-RUN_TESTS(cmocka_unit_test(changes_between_polls_become_events),
-	  cmocka_unit_test(a_flood_of_changes_is_summed_up_but_the_viewers_own_are_told),
-	  cmocka_unit_test(a_stale_queue_ages_and_leaves_a_gap),
-	  cmocka_unit_test(job_events_do_not_push_out_the_others))
+RUN_TESTS(
+	cmocka_unit_test(changes_between_polls_become_events),
+	cmocka_unit_test(a_flood_of_changes_is_summed_up_but_the_viewers_own_are_told),
+	cmocka_unit_test(an_array_that_waits_is_told_when_it_comes_and_goes_but_not_as_it_shrinks),
+	cmocka_unit_test(a_stale_queue_ages_and_leaves_a_gap),
+	cmocka_unit_test(job_events_do_not_push_out_the_others))
