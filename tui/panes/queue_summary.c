@@ -201,7 +201,8 @@ static void write_totals(struct sheet *sheet, const struct listing *listing, int
 	sheet->y = end_y;
 }
 
-static int lines_for_totals(const struct listing *listing)
+/* Beyond the usual lines, they take only what leaves room for charts. */
+static int lines_for_totals(const struct listing *listing, int room)
 {
 	size_t states = 2;
 
@@ -210,7 +211,9 @@ static int lines_for_totals(const struct listing *listing)
 
 	size_t rows = MAX(MAX(listing->user_count, listing->queue_count + 1), states);
 
-	return (int)MIN(1 + rows, MAX(1 + states, TABLE_LINES));
+	size_t most = (size_t)MAX(TABLE_LINES, room - CHART_LINES - 1);
+
+	return (int)MIN(1 + rows, MAX(1 + states, most));
 }
 
 int queue_summary_draw(struct grid *grid, struct rect area, const struct scene *scene)
@@ -224,7 +227,8 @@ int queue_summary_draw(struct grid *grid, struct rect area, const struct scene *
 		write_capacity(&sheet, listing);
 
 	int room = area.y + area.height - sheet.y;
-	int table_lines = room > MIN_TABLE_LINES ? MIN(lines_for_totals(listing), room - 1) : 0;
+	int table_lines =
+		room > MIN_TABLE_LINES ? MIN(lines_for_totals(listing, room), room - 1) : 0;
 	int chart_lines = MIN(room - table_lines, MAX_CHART_LINES);
 
 	write_charts(&sheet, scene, chart_lines > CHART_LINES ? chart_lines : 1);

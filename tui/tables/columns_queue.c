@@ -265,9 +265,9 @@ GETTER(get_reason)
 {
 	const struct job *job = row_job(row);
 
-	/* An array's running tasks come first, and its waiting ones last. */
-	if (row->kind == ROW_ARRAY)
-		job = row->bundle->jobs[row->bundle->job_count - 1];
+	for (size_t i = 0;
+	     row->kind == ROW_ARRAY && i < row->bundle->job_count && !job_is_waiting(job); i++)
+		job = row->bundle->jobs[i];
 
 	const struct job_detail *detail = queue_detail(model->queue, job->id);
 	const char *reason = !job->reason && detail ? detail->reason : job->reason;

@@ -44,6 +44,22 @@ TEST(jobs_that_name_no_queue_are_counted_too)
 	login_node_free(node);
 }
 
+TEST(a_tall_screen_shows_more_users)
+{
+	static const char *const users[] = { "a", "b", "c", "d", "e", "f", "g", "h", "i", "j" };
+	struct login_node *node = login_node_new("hpl");
+	struct job jobs[ARRAY_SIZE(users)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(users); i++)
+		jobs[i] = stage_job(users[i], users[i], "x", JOB_RUNNING);
+	stage_poll(node->stage, jobs, ARRAY_SIZE(jobs));
+	stage_step(node->stage, 1);
+	assert_contains(summary(node, 160, 10), " 6 more\n");
+	assert_contains(summary(node, 160, 14), " 3 more\n");
+	assert_null(strstr(summary(node, 160, 20), "more"));
+	login_node_free(node);
+}
+
 TEST(capacity_shows_what_the_scheduler_tells)
 {
 	struct login_node *node = login_node_new("hpl");
@@ -63,10 +79,12 @@ TEST(capacity_shows_what_the_scheduler_tells)
 			"Slots 64 [████············] 16 used, 40 free, 8 down");
 	assert_contains(summary(node, 80, 2), "Nodes 4: 1 used, 3 free, ? down");
 	assert_contains(login_node_top(node, 120, 36),
-			"Slurm: 0 running, 0 pending  Slots 16/64  Nodes 1/4");
+			"Slurm: 0 running, 0 pending  Slots 16/64, 8 down  Nodes 1/4");
+	assert_contains(login_node_top(node, 80, 24), "Slots 16/64, 8 down");
 	login_node_free(node);
 }
 
 RUN_TESTS(cmocka_unit_test(totals_are_by_state_user_and_queue),
 	  cmocka_unit_test(jobs_that_name_no_queue_are_counted_too),
+	  cmocka_unit_test(a_tall_screen_shows_more_users),
 	  cmocka_unit_test(capacity_shows_what_the_scheduler_tells))

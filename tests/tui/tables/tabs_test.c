@@ -302,6 +302,26 @@ TEST(the_queue_folds_arrays_and_keeps_what_just_finished)
 	stage_free(stage);
 }
 
+TEST(a_folded_array_gives_the_reason_of_its_waiting_tasks)
+{
+	struct stage *stage = stage_new();
+	struct job jobs[] = { stage_job("9_1", "bob", "sweep", JOB_RUNNING),
+			      stage_job("9_[3-9]", "bob", "sweep", JOB_PENDING),
+			      stage_job("9_2", "bob", "sweep", JOB_RUNNING) };
+
+	jobs[0].array_id = jobs[1].array_id = jobs[2].array_id = "9";
+	jobs[1].reason = "JobArrayTaskLimit";
+	stage_poll(stage, jobs, ARRAY_SIZE(jobs));
+	stage_step(stage, 1);
+
+	struct console *console = console_new(stage, 160, 50);
+
+	console_press(console, '4');
+	assert_contains(console_text(console), "+ 9 sweep bob 2r 1p 3 1 JobArrayTaskLimit");
+	console_free(console);
+	stage_free(stage);
+}
+
 TEST(csv_has_raw_units_and_safe_text)
 {
 	struct login_node *node = login_node_new("=cmd(\"a,b\")\033[2J");
@@ -340,4 +360,5 @@ RUN_TESTS(cmocka_unit_test(a_job_joins_its_local_use_with_the_queue),
 	  cmocka_unit_test(processes_are_flat_or_a_tree_with_threads),
 	  cmocka_unit_test(a_long_chain_of_processes_keeps_its_names),
 	  cmocka_unit_test(the_queue_folds_arrays_and_keeps_what_just_finished),
+	  cmocka_unit_test(a_folded_array_gives_the_reason_of_its_waiting_tasks),
 	  cmocka_unit_test(csv_has_raw_units_and_safe_text))
