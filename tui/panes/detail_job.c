@@ -1,6 +1,15 @@
 /* The details of a job as the scheduler lists it. */
 #include "tui/panes/detail.h"
 
+/* NULL while the job is in the queue. */
+static const struct finished_job *ending_of(const struct detail *detail)
+{
+	for (size_t i = 0; i < detail->model->finished_jobs.count; i++)
+		if (detail->model->finished_jobs.items[i].job == detail->job)
+			return &detail->model->finished_jobs.items[i];
+	return NULL;
+}
+
 static void add_title(struct items *items, const struct detail *detail)
 {
 	const struct job *job = detail->job;
@@ -8,7 +17,11 @@ static void add_title(struct items *items, const struct detail *detail)
 	pen_printf(items_add(items, RANK_ALWAYS), STYLE_TITLE, "job %s", job->id);
 	pen_put(items_add(items, 3), STYLE_PLAIN, job->name);
 	pen_put(items_add(items, 2), STYLE_PLAIN, job->user);
-	pen_put(items_add(items, 1), job_state_style(job->state), job_state_name(job->state));
+	if (ending_of(detail))
+		pen_put(items_add(items, 1), job_state_style(JOB_DONE), "finished");
+	else
+		pen_put(items_add(items, 1), job_state_style(job->state),
+			job_state_name(job->state));
 }
 
 /* Nothing of its own is measured here, but the queue around it shows whether it is moving. */
@@ -30,6 +43,15 @@ static void write_state(struct sheet *sheet, const struct detail *detail)
 		pen_printf(&pen, STYLE_PLAIN, " (%s)", job->native_state);
 	pen_printf(&pen, detail->model->queue->status == QUEUE_OK ? STYLE_LABEL : STYLE_WARNING,
 		   ", %s ago", format_duration(floor(model_queue_age_s(detail->model))).text);
+}
+
+static void write_ending(struct sheet *sheet, const struct model *model,
+			 const struct finished_job *ending)
+{
+	sheet_factf(
+		sheet, "State", "left the queue %s ago; was %s when last listed",
+		format_duration(floor((double)(model->now_ms - ending->finished_ms) / 1000)).text,
+		job_state_name(ending->job->state));
 }
 
 static void write_reason(struct sheet *sheet, const struct detail *detail)
@@ -61,10 +83,12 @@ static void write_size(struct sheet *sheet, const struct job *job)
 		pen_printf(&pen, STYLE_PLAIN, ", times %s tasks", say_whole(job->tasks).text);
 }
 
-static void write_times(struct sheet *sheet, const struct model *model, const struct job *job)
+static void write_times(struct sheet *sheet, const struct model *model, const struct job *job,
+			bool has_left)
 {
-	double elapsed_s = model_job_elapsed_s(model, job), left_s = model_job_left_s(model, job);
-	double waited_s = model_job_waited_s(model, job);
+	double elapsed_s = has_left ? as_double(job->elapsed_s) : model_job_elapsed_s(model, job);
+	double left_s = has_left ? NAN : model_job_left_s(model, job);
+	double waited_s = has_left ? NAN : model_job_waited_s(model, job);
 
 	if (is_known(job->submit_wall_ms))
 		sheet_fact(sheet, "Submitted", format_time(job->submit_wall_ms, "%F %T").text);
@@ -98,6 +122,7 @@ static void write_use(struct sheet *sheet, const struct job *job)
 void card_of_job(struct sheet *sheet, const struct detail *detail)
 {
 	const struct job *job = detail->job;
+	const struct finished_job *ending = ending_of(detail);
 
 	sheet->heading = "In the queue";
 	if (!job) {
@@ -106,12 +131,16 @@ void card_of_job(struct sheet *sheet, const struct detail *detail)
 		return;
 	}
 	sheet_factf(sheet, "Job", "%s %s", job->id, job->name ? job->name : "");
-	write_state(sheet, detail);
-	write_reason(sheet, detail);
+	if (ending) {
+		write_ending(sheet, detail->model, ending);
+	} else {
+		write_state(sheet, detail);
+		write_reason(sheet, detail);
+	}
 	sheet_fact(sheet, "Queue", job->queue);
 	write_size(sheet, job);
 	sheet_fact(sheet, "Hosts", job->hosts);
-	write_times(sheet, detail->model, job);
+	write_times(sheet, detail->model, job, ending);
 	write_use(sheet, job);
 }
 

@@ -80,7 +80,8 @@ static void put_job_time(const struct model *model, const struct row *row, struc
 		buffer_printf(out, "%s %s", format_duration(fabs(seconds)).text,
 			      seconds < 0 ? "over" : "left");
 	else
-		buffer_printf(out, "for %s", format_duration(seconds).text);
+		buffer_printf(out, "%s %s", row->is_finished ? "ran" : "for",
+			      format_duration(seconds).text);
 }
 
 const struct column column_job_time = {

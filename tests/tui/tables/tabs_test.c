@@ -322,6 +322,31 @@ TEST(a_folded_array_gives_the_reason_of_its_waiting_tasks)
 	stage_free(stage);
 }
 
+TEST(a_finished_job_is_not_said_to_run_on)
+{
+	struct stage *stage = stage_new();
+	struct job job = stage_job("7", "bob", "quick", JOB_RUNNING);
+
+	job.elapsed_s = 20;
+	job.limit_s = 600;
+	stage_poll(stage, &job, 1);
+	stage_step(stage, 1);
+	stage_poll(stage, NULL, 0);
+	stage_step(stage, 11);
+
+	struct console *console = console_new(stage, 80, 24);
+
+	console_press(console, '4');
+	assert_contains(console_text(console), "7 quick bob finished 1 ran 20s");
+	console_press(console, PRESS_ENTER);
+	assert_contains(console_text(console), "job 7 quick bob finished");
+	assert_contains(console_text(console),
+			"left the queue 10s ago; was running when last listed");
+	assert_contains(console_text(console), "Time 20s used \n");
+	console_free(console);
+	stage_free(stage);
+}
+
 TEST(csv_has_raw_units_and_safe_text)
 {
 	struct login_node *node = login_node_new("=cmd(\"a,b\")\033[2J");
@@ -361,4 +386,5 @@ RUN_TESTS(cmocka_unit_test(a_job_joins_its_local_use_with_the_queue),
 	  cmocka_unit_test(a_long_chain_of_processes_keeps_its_names),
 	  cmocka_unit_test(the_queue_folds_arrays_and_keeps_what_just_finished),
 	  cmocka_unit_test(a_folded_array_gives_the_reason_of_its_waiting_tasks),
+	  cmocka_unit_test(a_finished_job_is_not_said_to_run_on),
 	  cmocka_unit_test(csv_has_raw_units_and_safe_text))
