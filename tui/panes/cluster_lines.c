@@ -30,7 +30,8 @@ static void add_capacity(struct items *items, const char *label, struct capacity
 	pen_value(pen, label, STYLE_PLAIN, say_whole(capacity.used).text);
 	pen_printf(pen, STYLE_PLAIN, "/%s", say_whole(capacity.total).text);
 	if (capacity.down > 0)
-		pen_printf(pen, STYLE_PLAIN, ", %s down", say_whole(capacity.down).text);
+		pen_printf(items_add(items, rank), STYLE_PLAIN, "%s down",
+			   say_whole(capacity.down).text);
 }
 
 static struct words say_queue_age(const struct model *model)

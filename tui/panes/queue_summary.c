@@ -1,11 +1,18 @@
 /* Above the Queue tab's table: cores over time, and totals by state, user and queue. */
+#include <stdio.h>
 #include <string.h>
 
+#include "jobtop/text.h"
 #include "tui/panes/chart.h"
 #include "tui/panes/sheet.h"
 
-enum { TABLE_LINES = 6, MIN_TABLE_LINES = 3, CHART_LINES = 4, MAX_CHART_LINES = 7 };
-enum { STATES_WIDTH = 27, NAMES_WIDTH = 40, ROOMY_WIDTH = 100 };
+enum { TABLE_LINES = 6, MIN_TABLE_LINES = 4, CHART_LINES = 4, MAX_CHART_LINES = 7 };
+enum {
+	STATES_WIDTH = 27,
+	MORE_WIDTH = sizeof("  999 more") - 1,
+	NAMES_WIDTH = 40,
+	ROOMY_WIDTH = 100
+};
 
 static void add_capacity(struct items *items, const char *label, struct capacity capacity,
 			 int bar_width, int rank)
@@ -148,42 +155,76 @@ static bool has_jobs(const struct named_totals *entry)
 	return entry->totals.jobs[JOB_RUNNING] > 0 || entry->totals.jobs[JOB_PENDING] > 0;
 }
 
+struct ranking {
+	const struct named_totals **items;
+	size_t count, capacity;
+};
+
 /* `rest` may be NULL. */
-static void write_names(struct sheet sheet, const char *title, const struct named_totals *names,
-			size_t count, const struct named_totals *rest, int end_y)
+static struct ranking ranking_of(const struct named_totals *names, size_t count,
+				 const struct named_totals *rest)
+{
+	struct ranking ranking = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		list_push(&ranking, &names[i]);
+	if (rest && has_jobs(rest))
+		list_push(&ranking, rest);
+	list_sort(&ranking, largest_first);
+	return ranking;
+}
+
+/* "Users   bob 3r 152p  alice 1r 1p  7 more" */
+static void write_names_briefly(struct sheet *sheet, const char *title,
+				const struct ranking *sorted)
+{
+	struct pen pen = sheet_line(sheet);
+	size_t shown = 0;
+
+	pen_printf(&pen, STYLE_TITLE, "%-6s", title);
+	for (; shown < sorted->count; shown++) {
+		const struct named_totals *entry = sorted->items[shown];
+		char counts[2 * sizeof(struct words) + sizeof(" r p")];
+		int width = snprintf(counts, sizeof(counts), " %sr %sp",
+				     say_count(entry->totals.jobs[JOB_RUNNING]).text,
+				     say_count(entry->totals.jobs[JOB_PENDING]).text);
+
+		width += 2 + text_width(span_of(entry->name));
+		if (pen.x + width + (shown + 1 < sorted->count ? MORE_WIDTH : 0) > pen.end)
+			break;
+		pen_printf(&pen, STYLE_PLAIN, "  %s", entry->name);
+		pen_put(&pen, STYLE_LABEL, counts);
+	}
+	if (shown < sorted->count)
+		pen_printf(&pen, STYLE_LABEL, "  %zu more", sorted->count - shown);
+}
+
+static void write_names(struct sheet sheet, const char *title, const struct ranking *sorted,
+			int end_y)
 {
 	const struct sheet_column columns[] = {
 		{ title, 8 }, { "RUN", 5 }, { "CORES", 5 }, { "PEND", 5 }, { "CORES", 5 }, { NULL },
 	};
-	LIST_OF(const struct named_totals *) sorted = { 0 };
 	struct sheet_table table = sheet_table(&sheet, columns);
 	size_t room = (size_t)(end_y - sheet.y);
+	size_t shown = sorted->count <= room ? sorted->count : room - 1;
 
-	for (size_t i = 0; i < count; i++)
-		list_push(&sorted, &names[i]);
-	if (rest && has_jobs(rest))
-		list_push(&sorted, rest);
-	list_sort(&sorted, largest_first);
+	for (size_t i = 0; i < shown; i++) {
+		const struct job_totals *totals = &sorted->items[i]->totals;
 
-	size_t shown = sorted.count <= room ? sorted.count : room - 1;
-
-	for (size_t i = 0; i < MIN(shown, sorted.count); i++) {
-		const struct job_totals *totals = &sorted.items[i]->totals;
-
-		sheet_row(&table, STYLE_PLAIN, sorted.items[i]->name);
+		sheet_row(&table, STYLE_PLAIN, sorted->items[i]->name);
 		sheet_cell(&table, STYLE_PLAIN, say_count(totals->jobs[JOB_RUNNING]).text);
 		sheet_cell(&table, STYLE_LABEL, say_count(totals->cores[JOB_RUNNING]).text);
 		sheet_cell(&table, STYLE_PLAIN, say_count(totals->jobs[JOB_PENDING]).text);
 		sheet_cell(&table, STYLE_LABEL, say_count(totals->cores[JOB_PENDING]).text);
 	}
-	sheet_more(&sheet, sorted.count - shown);
-	list_free(&sorted);
+	sheet_more(&sheet, sorted->count - shown);
 }
 
 /* On a narrow screen the states go, as the header has their jobs too; then the queues. */
-static void write_totals(struct sheet *sheet, const struct listing *listing, int lines)
+static void write_tables(struct sheet *sheet, const struct listing *listing,
+			 const struct ranking *users, const struct ranking *queues, int lines)
 {
-	struct named_totals unqueued = without_queue(listing);
 	struct sheet part = *sheet;
 	int end_y = sheet->y + lines, end_x = sheet->x + sheet->width;
 	bool has_queues = sheet->width >= 2 * NAMES_WIDTH;
@@ -194,11 +235,28 @@ static void write_totals(struct sheet *sheet, const struct listing *listing, int
 		part.x += STATES_WIDTH + 1;
 	}
 	part.width = (end_x - part.x + 1) / (has_queues ? 2 : 1) - 1;
-	write_names(part, "User", listing->users, listing->user_count, NULL, end_y);
+	write_names(part, "User", users, end_y);
 	part.x += part.width + 1;
 	if (has_queues)
-		write_names(part, "Queue", listing->queues, listing->queue_count, &unqueued, end_y);
+		write_names(part, "Queue", queues, end_y);
 	sheet->y = end_y;
+}
+
+static void write_totals(struct sheet *sheet, const struct listing *listing, int lines,
+			 bool is_brief)
+{
+	struct named_totals unqueued = without_queue(listing);
+	struct ranking users = ranking_of(listing->users, listing->user_count, NULL);
+	struct ranking queues = ranking_of(listing->queues, listing->queue_count, &unqueued);
+
+	if (!is_brief)
+		write_tables(sheet, listing, &users, &queues, lines);
+	if (is_brief && lines > 0)
+		write_names_briefly(sheet, "Users", &users);
+	if (is_brief && lines > 1)
+		write_names_briefly(sheet, "Queues", &queues);
+	list_free(&users);
+	list_free(&queues);
 }
 
 /* Beyond the usual lines, they take only what leaves room for charts. */
@@ -223,16 +281,15 @@ int queue_summary_draw(struct grid *grid, struct rect area, const struct scene *
 
 	if (!listing || area.height < 1)
 		return 0;
-	if (area.height > 1 && area.height != 1 + MIN_TABLE_LINES)
+	if (area.height > 1)
 		write_capacity(&sheet, listing);
 
 	int room = area.y + area.height - sheet.y;
-	int table_lines =
-		room > MIN_TABLE_LINES ? MIN(lines_for_totals(listing, room), room - 1) : 0;
+	bool is_brief = room <= MIN_TABLE_LINES;
+	int table_lines = MIN(is_brief ? 2 : lines_for_totals(listing, room), room - 1);
 	int chart_lines = MIN(room - table_lines, MAX_CHART_LINES);
 
 	write_charts(&sheet, scene, chart_lines > CHART_LINES ? chart_lines : 1);
-	if (table_lines)
-		write_totals(&sheet, listing, table_lines);
+	write_totals(&sheet, listing, table_lines, is_brief);
 	return sheet.y - area.y;
 }

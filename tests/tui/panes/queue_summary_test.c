@@ -26,7 +26,9 @@ TEST(totals_are_by_state_user_and_queue)
 		text, "  error           1      1    carol                  0     0     3    48\n");
 	assert_contains(summary(node, 80, 5), "\n  2 more\n");
 	assert_contains(summary(node, 160, 15), "now 48  mean 48  peak 48");
-	assert_null(strstr(summary(node, 50, 2), "alice"));
+	assert_contains(summary(node, 80, 3), "\n  Users   alice 1r 0p  bob 1r 0p  carol 0r 3p");
+	assert_contains(summary(node, 80, 3), "\n  Queues  all.q 1r 3p");
+	assert_contains(summary(node, 50, 2), "\n  Users   alice 1r 0p  bob 1r 0p  2 more\n");
 	login_node_free(node);
 }
 
@@ -77,10 +79,10 @@ TEST(capacity_shows_what_the_scheduler_tells)
 	stage_step(node->stage, 1);
 	assert_contains(summary(node, 120, 8),
 			"Slots 64 [████············] 16 used, 40 free, 8 down");
-	assert_contains(summary(node, 80, 2), "Nodes 4: 1 used, 3 free, ? down");
+	assert_contains(summary(node, 80, 4), "Nodes 4: 1 used, 3 free, ? down");
 	assert_contains(login_node_top(node, 120, 36),
-			"Slurm: 0 running, 0 pending  Slots 16/64, 8 down  Nodes 1/4");
-	assert_contains(login_node_top(node, 80, 24), "Slots 16/64, 8 down");
+			"Slurm: 0 running, 0 pending  Slots 16/64  8 down  Nodes 1/4");
+	assert_contains(login_node_top(node, 80, 24), "Slots 16/64  8 down");
 	login_node_free(node);
 }
 
