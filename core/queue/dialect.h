@@ -46,8 +46,9 @@ enum field {
 enum shape {
 	SHAPE_WORD,
 	SHAPE_TEXT, /* several words */
-	SHAPE_PLACE, /* a word that is no number */
+	SHAPE_PLACE, /* a word that is no number or range */
 	SHAPE_FIGURE,
+	SHAPE_COUNT, /* a figure that is no time */
 	SHAPE_DATE,
 	SHAPE_ID,
 	SHAPE_STATE,
@@ -82,6 +83,7 @@ struct dialect {
 	const struct attribute *attributes;
 	const struct state_name *states;
 	bool omits_empty_table; /* so a header without rows was probably cut short */
+	bool cells_may_touch; /* one that fills its width runs into the next */
 	bool pair_is_hours; /* 1:30 is an hour and a half */
 
 	/* Hooks, which may be NULL but for `interpret`. */

@@ -31,7 +31,7 @@ struct parser {
 	struct buffer fields[FIELD_COUNT];
 	struct buffer section;
 	bool lists_slots; /* a row for each, as Grid Engine's -g t has */
-	int64_t stated_total; /* where the listing counts its own jobs */
+	int64_t stated_total, sum_of_subtotals; /* where the listing counts its own jobs */
 
 	const struct form *form;
 	void *form_state;

@@ -14,6 +14,7 @@ enum { MOST_WORDS = 160 }; /* the last takes the rest of the line */
 
 enum cost {
 	COST_NEXT_WORD = 1, /* of the same cell */
+	COST_NEXT_WORD_OF_UNKNOWN = 1, /* more, since few columns but the name have several */
 	COST_OFF_ITS_HEADING = 2,
 	COST_NEXT_WORD_AFTER_GAP = 4,
 	COST_BLANK_WITHOUT_GAP = 5,
@@ -41,7 +42,25 @@ bool is_job_id(struct span word)
 	if (!starts_with_digit(word))
 		return is_known(job_key_of(word).number) && isalpha((unsigned char)word.data[0]) &&
 		       !span_contains(word, "@") && !span_contains(word, "/");
-	return span_next_int(&word, &number) && (!word.len || strchr("._[+-*(/", word.data[0]));
+	if (!span_next_int(&word, &number))
+		return false;
+	/* Old Torque has tasks like 7-1.head; 555-1234 is a telephone number. */
+	if (word.len > 1 && word.data[0] == '-')
+		return span_contains(word, ".");
+	return !word.len || strchr("._[+-*(/", word.data[0]);
+}
+
+bool starts_with_id(struct span line)
+{
+	struct span word;
+
+	line = span_trim(line);
+	if (date_length(line) || !span_next_word(&line, &word))
+		return false;
+	for (size_t len = 0; len < word.len; len++)
+		if (strchr("|;,^\x1f", word.data[len]))
+			word.len = len;
+	return is_job_id(word);
 }
 
 /* LSF writes these after a figure or a date, as part of it. */
@@ -58,26 +77,69 @@ static size_t suffix_length(struct span rest, bool after_date)
 		       0;
 }
 
+/* The column whose heading begins at `start`, or the last. */
+static size_t column_from(const struct header *header, size_t start)
+{
+	size_t at = 0;
+
+	while (at < header->count - 1 && header->columns[at].start != start)
+		at++;
+	return at;
+}
+
+/* A word that runs into the next column, yet pushes nothing aside, is two cells. */
+static size_t length_within_column(const struct header *header, struct span line, size_t start,
+				   size_t len)
+{
+	size_t at = column_from(header, start), last = header->count - 1;
+	struct span rest = span_trim(span_skip(line, start + len));
+
+	if (at == last || start + len <= header->columns[at + 1].start ||
+	    (rest.len && column_from(header, (size_t)(rest.data - line.data)) == last))
+		return len;
+	return header->columns[at + 1].start - start;
+}
+
+/* "Mar", "2026-" or "03/". Most words are none, and reading a date is slow. */
+static bool may_begin_date(struct span word)
+{
+	size_t len = 0;
+
+	while (len < word.len && isdigit((unsigned char)word.data[len]))
+		len++;
+	return len ? len < word.len && (word.data[len] == '-' || word.data[len] == '/') :
+		     word.len == 3;
+}
+
 /* A date is one word. */
-static size_t find_words(struct span line, struct word words[MOST_WORDS])
+static size_t find_words(const struct header *header, struct span line,
+			 struct word words[MOST_WORDS])
 {
 	size_t count = 0, end = 0;
 	struct span text;
 
 	for (struct span rest = line; span_next_word(&rest, &text); rest = span_skip(line, end)) {
 		size_t start = (size_t)(text.data - line.data);
-		size_t date_len = date_length(span_skip(line, start));
+		size_t date_len = may_begin_date(text) ? date_length(span_skip(line, start)) : 0;
 		bool is_date = date_len >= text.len;
 
 		text.len = MAX(text.len, date_len);
 		if (is_date || starts_with_digit(text))
 			text.len += suffix_length(span_skip(line, start + text.len), is_date);
+		if (header->cells_may_touch)
+			text.len = length_within_column(header, line, start, text.len);
 		if (count == MOST_WORDS - 1)
 			text = span_trim(span_skip(line, start));
 		words[count++] = (struct word){ text, start, start - end, is_date };
 		end = start + text.len;
 	}
 	return count;
+}
+
+static void shift_left(struct word *words, size_t count, size_t distance)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i].start -= MIN(distance, words[i].start);
 }
 
 static bool is_figure(struct span text)
@@ -93,38 +155,59 @@ static bool is_figure(struct span text)
 	return false;
 }
 
-static int state_cost(const struct dialect *dialect, struct span text)
+static bool is_count(struct span text)
 {
-	if (dialect_state(dialect, text) != JOB_UNKNOWN)
-		return 0;
-	return starts_with_digit(text) ? COST_IMPOSSIBLE : COST_UNKNOWN_STATE;
+	if (!starts_with_digit(text))
+		return is_figure(text);
+	for (size_t i = 1; i < text.len; i++)
+		if (!isdigit((unsigned char)text.data[i]) && !strchr(".-*KM", text.data[i]))
+			return false;
+	return true;
 }
 
-static int shape_cost(const struct header *header, enum shape shape, const struct word *word)
+static bool has_shape(const struct word *word, enum shape shape)
 {
-	bool fits = true;
-
-	if (shape == SHAPE_STATE)
-		return state_cost(header->dialect, word->text);
-	if (shape == SHAPE_ID)
-		fits = !word->is_date && is_job_id(word->text);
-	else if (shape == SHAPE_PLACE)
-		fits = !is_known(read_count(word->text));
-	else if (shape == SHAPE_FIGURE)
-		fits = !word->is_date && is_figure(word->text);
-	else if (shape == SHAPE_DATE)
-		fits = word->is_date || is_placeholder(word->text);
-	return fits ? 0 : COST_IMPOSSIBLE;
+	switch (shape) {
+	case SHAPE_ID:
+		return !word->is_date && is_job_id(word->text);
+	case SHAPE_STATE:
+		return !starts_with_digit(word->text);
+	case SHAPE_PLACE:
+		return !is_known(count_indices(word->text));
+	case SHAPE_FIGURE:
+		return !word->is_date && is_figure(word->text);
+	case SHAPE_COUNT:
+		return is_count(word->text);
+	case SHAPE_DATE:
+		return word->is_date || is_placeholder(word->text);
+	default:
+		return true;
+	}
 }
 
 static int opening_cost(const struct header *header, size_t at, const struct word *word)
 {
 	const struct table_column *column = &header->columns[at];
 	bool is_under = word->start <= column->end && word->start + word->text.len >= column->start;
+	int cost = header->is_aligned && !is_under ? COST_OFF_ITS_HEADING : 0;
 
-	return shape_cost(header, column->heading->shape, word) +
-	       (is_under ? 0 : COST_OFF_ITS_HEADING) +
-	       (column->heading->field == FIELD_REMARK ? COST_REMARK : 0);
+	if (!has_shape(word, column->heading->shape))
+		return COST_IMPOSSIBLE;
+	if (column->heading->shape == SHAPE_STATE &&
+	    dialect_state(header->dialect, word->text) == JOB_UNKNOWN)
+		return cost + COST_UNKNOWN_STATE;
+	return cost + (column->heading->field == FIELD_REMARK ? COST_REMARK : 0);
+}
+
+static int continuing_cost(const struct header *header, size_t at, const struct word *word)
+{
+	bool reaches_next = header->is_aligned && at + 1 < header->count &&
+			    word->start + word->text.len > header->columns[at + 1].start;
+
+	return (word->gap > 1 ? COST_NEXT_WORD_AFTER_GAP : COST_NEXT_WORD) +
+	       (header->columns[at].heading->field == FIELD_IGNORED ? COST_NEXT_WORD_OF_UNKNOWN :
+								      0) +
+	       (reaches_next ? COST_OFF_ITS_HEADING : 0);
 }
 
 static void consider(struct step *step, int cost, size_t previous_column)
@@ -151,9 +234,12 @@ static void open_cells(const struct header *header, const struct word *word, siz
 	}
 }
 
-static void place_word(const struct header *header, const struct word *word,
+/* Returns false if no way is left. */
+static bool place_word(const struct header *header, const struct word *word,
 		       const struct step *before, struct step *steps)
 {
+	bool has_way = !before;
+
 	for (size_t at = 0; at < header->count; at++)
 		steps[at].cost = COST_IMPOSSIBLE;
 	if (!before)
@@ -161,25 +247,30 @@ static void place_word(const struct header *header, const struct word *word,
 	for (size_t at = 0; before && at < header->count; at++) {
 		if (before[at].cost >= COST_IMPOSSIBLE)
 			continue;
+		has_way = true;
 		if (header->columns[at].heading->shape == SHAPE_TEXT)
-			consider(&steps[at],
-				 before[at].cost + (word->gap > 1 ? COST_NEXT_WORD_AFTER_GAP :
-								    COST_NEXT_WORD),
+			consider(&steps[at], before[at].cost + continuing_cost(header, at, word),
 				 at);
 		open_cells(header, word, at + 1, before[at].cost, steps);
 	}
+	return has_way;
 }
 
-static bool fit_aligned(const struct header *header, struct span line, struct span *cells)
+static bool fit_aligned(const struct header *header, struct span line, struct table_row *row)
 {
 	struct word words[MOST_WORDS];
 	struct step steps[MOST_WORDS][MOST_COLUMNS], last = { .cost = COST_IMPOSSIBLE };
-	size_t count = find_words(line, words);
+	size_t count = find_words(header, line, words);
 
 	if (count == 0)
 		return false;
+	/* A paste often loses the indent of its first line, which is the header. */
+	if (header->id_at == 0 && words[0].start > header->columns[0].end)
+		shift_left(words, count,
+			   words[0].start + words[0].text.len - header->columns[0].end);
 	for (size_t i = 0; i < count; i++)
-		place_word(header, &words[i], i ? steps[i - 1] : NULL, steps[i]);
+		if (!place_word(header, &words[i], i ? steps[i - 1] : NULL, steps[i]))
+			return false;
 	for (size_t at = header->count; at--;) {
 		consider(&last, steps[count - 1][at].cost, at);
 		if (!header->columns[at].heading->may_be_blank)
@@ -188,50 +279,37 @@ static bool fit_aligned(const struct header *header, struct span line, struct sp
 	if (last.cost >= COST_IMPOSSIBLE)
 		return false;
 
+	row->cost = last.cost;
+	for (size_t at = 0; at < header->count; at++)
+		row->cells[at] = (struct span){ line.data, 0 };
 	for (size_t at = last.previous_column; count--; at = steps[count][at].previous_column) {
-		struct span word = words[count].text;
+		struct span word = words[count].text, *cell = &row->cells[at];
 
-		if (cells[at].len)
-			word.len = (size_t)(cells[at].data - word.data) + cells[at].len;
-		cells[at] = word;
+		if (cell->len)
+			word.len = (size_t)(cell->data - word.data) + cell->len;
+		*cell = word;
 	}
 	return true;
 }
 
-size_t count_delimiters(const struct header *header, struct span line)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < line.len; i++)
-		count += line.data[i] == header->delimiter;
-	return count;
-}
-
-/* Nothing is quoted, so delimiters beyond the header's must be part of the job's name. */
-static bool fit_delimited(const struct header *header, struct span line, struct span *cells)
-{
-	size_t delimiters = count_delimiters(header, line);
-
-	if (delimiters + 1 < header->count)
-		return false;
-	for (size_t at = 0; at < header->count; at++) {
-		bool is_name = header->columns[at].heading->field == FIELD_NAME;
-		struct span cell = span_head(line, 0), more;
-
-		span_next_field(&line, header->delimiter, &cell);
-		for (; is_name && delimiters + 1 > header->count; delimiters--)
-			cell.len +=
-				1 +
-				(span_next_field(&line, header->delimiter, &more) ? more.len : 0);
-		cells[at] = span_trim(cell);
-	}
-	return is_job_id(cells[header->id_at]);
-}
-
-bool header_fit(const struct header *header, struct span line, struct span cells[MOST_COLUMNS])
+struct span header_cell(const struct header *header, const struct table_row *row, enum field field)
 {
 	for (size_t at = 0; at < header->count; at++)
-		cells[at] = span_head(line, 0);
-	return header->delimiter ? fit_delimited(header, line, cells) :
-				   fit_aligned(header, line, cells);
+		if (header->columns[at].heading->field == field)
+			return row->cells[at];
+	return span_of("");
+}
+
+bool header_fit(const struct header *header, struct span line, struct table_row *row)
+{
+	if (!(header->delimiter ? fit_delimited(header, line, row) :
+				  fit_aligned(header, line, row)))
+		return false;
+
+	struct span state = header_cell(header, row, FIELD_STATE);
+
+	row->state = dialect_state(header->dialect, state);
+	for (row->last_at = header->count - 1; !row->cells[row->last_at].len;)
+		row->last_at--;
+	return !starts_with_digit(state);
 }

@@ -1,6 +1,4 @@
 /* bjobs -l: sentences such as "Job <7>, User <ann>, Status <RUN>", folded in mid-word. */
-#include <string.h>
-
 #include "core/queue/parser.h"
 
 enum { LEAST_FOLD_INDENT = 21, WIDE_FOLD_INDENT = 26, FOLD_WIDTH = 79 };
@@ -43,6 +41,13 @@ static void take_bracketed(struct parser *parser, struct span text, const char *
 		entry_set(parser, field, value);
 }
 
+static void take_between(struct parser *parser, struct span text, const char *label,
+			 const char *end, enum field field)
+{
+	if (span_cut(text, label, NULL, &text) && span_cut(text, end, &text, NULL))
+		entry_set(parser, field, text);
+}
+
 /* The word before `label`, as in "16 Task(s)". */
 static void take_count(struct parser *parser, struct span text, const char *label)
 {
@@ -78,8 +83,9 @@ static void read_event(struct parser *parser, struct span date, struct span even
 		   span_contains(span_head(event, 32), "ispatched ")) {
 		entry_set(parser, FIELD_STARTED, date);
 		take_hosts(parser, event);
-	} else if (span_cut(event, "The CPU time used is ", NULL, &event)) {
-		entry_set(parser, FIELD_CPU, span_head(event, strcspn(event.data, " ")));
+	} else {
+		take_between(parser, event, "The CPU time used is ", " ", FIELD_CPU);
+		take_between(parser, event, "MEM: ", ";", FIELD_MEMORY);
 	}
 }
 
@@ -107,6 +113,13 @@ static void read_sentence(struct long_reader *reader)
 	buffer_clear(&reader->sentence);
 }
 
+/* The sentence that opens a job goes on until the first date, even if its indent was lost. */
+static bool begins_sentence(const struct long_reader *reader, struct span text)
+{
+	return !span_starts(buffer_span(&reader->sentence), "Job <") || date_length(text) ||
+	       begins_job(text);
+}
+
 static bool read_long(void *state, struct span line, struct error *err)
 {
 	struct long_reader *reader = state;
@@ -115,12 +128,13 @@ static bool read_long(void *state, struct span line, struct error *err)
 	(void)err;
 	if (!span_trim(line).len)
 		return true;
-	if (indent < reader->margin + LEAST_FOLD_INDENT)
+	/* Dates with a year make the indent wider; a blank beyond it is part of the text. */
+	if (indent >= reader->margin + WIDE_FOLD_INDENT)
+		indent = reader->margin + WIDE_FOLD_INDENT;
+	else if (indent >= reader->margin + LEAST_FOLD_INDENT)
+		indent = reader->margin + LEAST_FOLD_INDENT;
+	else if (begins_sentence(reader, span_trim(line)))
 		read_sentence(reader);
-	else /* dates with a year make the indent wider; a blank beyond it is part of the text */
-		indent = reader->margin + (indent >= reader->margin + WIDE_FOLD_INDENT ?
-						   WIDE_FOLD_INDENT :
-						   LEAST_FOLD_INDENT);
 	if (!span_trim(span_skip(line, reader->margin + FOLD_WIDTH)).len)
 		line = span_head(line, reader->margin + FOLD_WIDTH);
 	line = span_skip(line, indent);

@@ -17,17 +17,19 @@ static const struct heading headings[] = {
 	{ "EXEC_HOST", FIELD_HOSTS, SHAPE_WORD, .may_be_blank = true },
 	{ "JOB_NAME", FIELD_NAME, SHAPE_TEXT },
 	{ "PROJ_NAME", FIELD_IGNORED, SHAPE_WORD },
-	{ "SLOTS", FIELD_CORES, SHAPE_FIGURE },
-	{ "NALLOC_SLOT", FIELD_CORES, SHAPE_FIGURE },
-	{ "NREQ_SLOT", FIELD_ASKED_CORES, SHAPE_FIGURE },
-	{ "NEXEC_HOST", FIELD_NODES, SHAPE_FIGURE },
+	{ "SLOTS", FIELD_CORES, SHAPE_COUNT },
+	{ "NALLOC_SLOT", FIELD_CORES, SHAPE_COUNT },
+	{ "NREQ_SLOT", FIELD_ASKED_CORES, SHAPE_COUNT },
+	{ "NEXEC_HOST", FIELD_NODES, SHAPE_COUNT },
 	{ "SUBMIT_TIME", FIELD_SUBMITTED, SHAPE_DATE },
 	{ "START_TIME", FIELD_STARTED, SHAPE_DATE },
 	{ "FINISH_TIME", FIELD_IGNORED, SHAPE_DATE },
 	{ "RUN_TIME", FIELD_ELAPSED, SHAPE_FIGURE },
 	{ "RUNTIMELIMIT", FIELD_LIMIT_MINUTES, SHAPE_FIGURE },
+	{ "TIME_LEFT", FIELD_LEFT, SHAPE_TEXT }, /* "1:50 L" */
 	{ "CPU_USED", FIELD_CPU, SHAPE_FIGURE },
 	{ "MEM", FIELD_MEMORY, SHAPE_FIGURE },
+	{ "MAX_MEM", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "PEND_REASON", FIELD_REASON, SHAPE_TEXT },
 	{ NULL },
 };
@@ -62,23 +64,31 @@ static const struct state_name states[] = {
 	{ "EXIT", JOB_DONE },	    { NULL },
 };
 
+/* "No unfinished job found", "No pending job found in queue <long>". */
 static bool opens_table(struct span line)
 {
-	return span_is(line, "No unfinished job found") || span_is(line, "No job found");
+	return span_starts(line, "No ") && span_contains(span_head(line, 32), " job found");
 }
 
-/* Indented below a row are its further hosts or, with -p, its reasons. */
+/* Below a row are its further hosts, in their column, or with -p and -s its reasons. */
 static bool read_aside(struct parser *parser, struct span line)
 {
-	struct span text = span_trim(line);
+	enum { REASON_INDENT = 1, LEAST_HOST_INDENT = 16 };
+	struct span text = span_trim(line), times;
+	size_t indent = (size_t)(text.data - line.data);
 
-	if (!parser->has_entry || text.data == line.data ||
-	    (starts_with_digit(text) && span_contains(text, "  ")))
+	if (!parser->has_entry || (starts_with_digit(text) && span_contains(text, "  ")))
 		return false;
-	if (span_contains(text, " "))
+	if (span_contains(text, " ")) {
+		if (indent != REASON_INDENT && !span_ends(text, ";"))
+			return false;
 		entry_extend(parser, FIELD_REASON, " ", text);
-	else
+	} else {
+		if (indent < LEAST_HOST_INDENT &&
+		    !(span_cut(text, "*", &times, NULL) && is_known(read_count(times))))
+			return false;
 		entry_extend(parser, FIELD_HOSTS, ":", text);
+	}
 	return true;
 }
 

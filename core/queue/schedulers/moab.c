@@ -13,17 +13,17 @@ static const struct heading headings[] = {
 	{ "GROUP", FIELD_IGNORED, SHAPE_WORD },
 	{ "STATE", FIELD_STATE, SHAPE_STATE },
 	{ "S", FIELD_STATE, SHAPE_STATE },
-	{ "PROCS", FIELD_CORES, SHAPE_FIGURE },
-	{ "PROC", FIELD_CORES, SHAPE_FIGURE },
-	{ "CORES", FIELD_CORES, SHAPE_FIGURE },
-	{ "CORE", FIELD_CORES, SHAPE_FIGURE },
-	{ "NODES", FIELD_NODES, SHAPE_FIGURE },
-	{ "HOST", FIELD_NODES, SHAPE_FIGURE },
+	{ "PROCS", FIELD_CORES, SHAPE_COUNT },
+	{ "PROC", FIELD_CORES, SHAPE_COUNT },
+	{ "CORES", FIELD_CORES, SHAPE_COUNT },
+	{ "CORE", FIELD_CORES, SHAPE_COUNT },
+	{ "NODES", FIELD_NODES, SHAPE_COUNT },
+	{ "HOST", FIELD_NODES, SHAPE_COUNT },
 	{ "MHOST", FIELD_HOSTS, SHAPE_WORD },
 	{ "QUEUE", FIELD_QUEUE, SHAPE_WORD },
 	{ "CLASS", FIELD_QUEUE, SHAPE_WORD },
 	{ "PRIORITY", FIELD_IGNORED, SHAPE_FIGURE },
-	{ "XFACTOR", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "XFACTOR", FIELD_MARK, SHAPE_FIGURE },
 	{ "REMAINING", FIELD_LEFT, SHAPE_FIGURE },
 	{ "WCLIMIT", FIELD_LIMIT, SHAPE_FIGURE },
 	{ "WALLTIME", FIELD_ELAPSED, SHAPE_FIGURE },
@@ -102,15 +102,26 @@ static bool read_usage(struct listing *listing, struct span line)
 	return true;
 }
 
-/* "3 active jobs", "1 Idle Job", "50 Jobs". */
-static bool is_subtotal(struct span line)
+/* "3 active jobs", "1 Idle Job", "50 Jobs"; or UNKNOWN. */
+static int64_t subtotal_of(struct span line)
 {
 	struct span words[3];
 	size_t count = split_words(line, words, ARRAY_SIZE(words));
 
-	return count > 1 && is_known(read_count(words[0])) &&
-	       (span_is_nocase(words[1], "jobs") || span_is_nocase(words[count - 1], "jobs") ||
-		span_is_nocase(words[count - 1], "job"));
+	if (count > 1 &&
+	    (span_is_nocase(words[1], "jobs") || span_is_nocase(words[count - 1], "jobs") ||
+	     span_is_nocase(words[count - 1], "job")))
+		return read_count(words[0]);
+	return UNKNOWN;
+}
+
+/* Others follow the active and the eligible jobs, unless -r or -i asked for these in detail. */
+static bool is_last_section(const struct parser *parser)
+{
+	struct span title = buffer_span(&parser->section);
+
+	return starts_nocase(title, "blocked") || starts_nocase(title, "completed") ||
+	       (title.len && entry_field(parser, FIELD_MARK).len);
 }
 
 static bool read_aside(struct parser *parser, struct span line)
@@ -118,7 +129,11 @@ static bool read_aside(struct parser *parser, struct span line)
 	struct span total;
 
 	line = span_trim(line);
-	if (is_title(line)) {
+
+	const struct state_name *section = section_of(line);
+	int64_t subtotal = subtotal_of(line);
+
+	if (section && (is_title(line) || line.len == strlen(section->name))) {
 		buffer_clear(&parser->section);
 		buffer_append(&parser->section, line.data, line.len);
 		parser->stated_total = UNKNOWN;
@@ -127,8 +142,15 @@ static bool read_aside(struct parser *parser, struct span line)
 		span_next_int(&total, &parser->stated_total);
 	} else if (starts_nocase(line, "jobs:")) {
 		parser->stated_total = 0; /* Maui's -i, whose total is followed by a backlog */
+	} else if (is_known(subtotal)) {
+		read_usage(parser->listing, line);
+		if (!is_known(parser->stated_total)) {
+			parser->sum_of_subtotals += MIN(subtotal, INT32_MAX);
+			if (is_last_section(parser))
+				parser->stated_total = parser->sum_of_subtotals;
+		}
 	} else {
-		return read_usage(parser->listing, line) || is_subtotal(line);
+		return read_usage(parser->listing, line);
 	}
 	return true;
 }
@@ -136,7 +158,7 @@ static bool read_aside(struct parser *parser, struct span line)
 static bool interpret(struct parser *parser, struct job *job)
 {
 	const struct state_name *section = section_of(entry_field(parser, FIELD_SECTION));
-	struct span id = entry_field(parser, FIELD_ID), part;
+	struct span id = entry_field(parser, FIELD_ID), part, indices = span_of("");
 
 	/* Marks of a reservation, of backfill and of pre-emption. */
 	while (id.len && strchr("*+-_", id.data[id.len - 1]))
@@ -145,11 +167,16 @@ static bool interpret(struct parser *parser, struct job *job)
 	if (span_ends(id, ")") && span_cut(id, "(", &id, &part))
 		job->tasks = read_count(span_head(part, part.len - 1));
 	job->id = parser_keep(parser, id);
-	if (span_cut(id, "[", &part, NULL))
+	/* 7[1] is Moab's; 7_1 and 7_[2-9] are Slurm's. */
+	if (span_cut(id, "_", &part, &indices) || span_cut(id, "[", &part, NULL))
 		job->array_id = parser_keep(parser, part);
+	if (span_after(indices, "[", &indices) && span_cut(indices, "]", &indices, NULL))
+		job->tasks = count_indices(indices);
 	job->hosts = parser_keep(parser, entry_field(parser, FIELD_HOSTS));
 	if (section && job->state != JOB_EXITING)
 		job->state = section->state;
+	else if (!job->native_state && entry_field(parser, FIELD_SUBMITTED).len)
+		job->state = JOB_PENDING; /* Maui's -i has neither sections nor states */
 	return true;
 }
 

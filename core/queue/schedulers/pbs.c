@@ -1,4 +1,5 @@
 /* Torque, PBS Pro and OpenPBS, which share an ancestor and most of their output. */
+#include <ctype.h>
 #include <string.h>
 
 #include "core/queue/job_id.h"
@@ -13,8 +14,8 @@ static const struct heading headings[] = {
 	{ "Username", FIELD_USER, SHAPE_WORD },
 	{ "Queue", FIELD_QUEUE, SHAPE_WORD },
 	{ "SessID", FIELD_IGNORED, SHAPE_FIGURE },
-	{ "NDS", FIELD_NODES, SHAPE_FIGURE },
-	{ "TSK", FIELD_CORES, SHAPE_FIGURE },
+	{ "NDS", FIELD_NODES, SHAPE_COUNT },
+	{ "TSK", FIELD_CORES, SHAPE_COUNT },
 	{ "Memory", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "% done", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "Time Use", FIELD_CPU, SHAPE_FIGURE },
@@ -98,8 +99,12 @@ static bool read_aside(struct parser *parser, struct span line)
 			parser->listing->scheduler = scheduler_pbspro.name;
 		return true;
 	}
-	if (!parser->has_entry || text.data == line.data || span_starts(text, "Req'd") ||
+	/* Only the layout of -a, which counts nodes, has such lines. */
+	if (!parser->has_entry || !parser->fields[FIELD_NODES].len || span_starts(text, "Req'd") ||
 	    (starts_with_digit(text) && span_contains(text, "  ")))
+		return false;
+	if (text.data == line.data && (span_contains(text, " ") || !span_contains(text, "/") ||
+				       !isdigit((unsigned char)text.data[text.len - 1])))
 		return false;
 	read_remark(parser, text);
 	return true;

@@ -6,23 +6,40 @@
 
 #define GIGABYTE (1024.0 * 1024 * 1024)
 
-#define USUAL_HEADER                                                                               \
-	"job-ID  prior   name       user         state submit/start at     "                       \
-	"queue                          slots ja-task-ID"
+/* qstat -f prints rows without their header, and without a queue. */
+#define BEFORE_NAME "job-ID  prior   "
+#define NAME_TO_TIME "name       user         state submit/start at     "
+#define QUEUE_TO_END "queue                          slots ja-task-ID"
+#define PLAIN_HEADER BEFORE_NAME NAME_TO_TIME QUEUE_TO_END
+#define FULL_HEADER BEFORE_NAME NAME_TO_TIME "slots ja-task-ID"
+#define SLOTS_HEADER BEFORE_NAME NAME_TO_TIME "master ja-task-ID"
+#define PRIORITY_HEADER BEFORE_NAME "nurg    npprior ntckts   ppri " NAME_TO_TIME "slots ja-task-ID"
+#define URGENCY_HEADER                                                                             \
+	BEFORE_NAME "nurg    urg      rrcontr  wtcontr  dlcontr  " NAME_TO_TIME                    \
+		    " deadline           slots ja-task-ID"
 #define EXTENDED_HEADER                                                                            \
-	"job-ID  prior   ntckts  name       user         project          department state "       \
-	"cpu        mem     io      tckts ovrts otckt ftckt stckt share queue slots ja-task-ID"
+	BEFORE_NAME                                                                                \
+	"ntckts  name       user         project          department state cpu        "            \
+	"mem     io      tckts ovrts otckt ftckt stckt share queue slots ja-task-ID"
 
 static const struct heading headings[] = {
 	{ "job-ID", FIELD_ID, SHAPE_ID },
 	{ "prior", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "ntckts", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "nurg", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "npprior", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "ppri", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "urg", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "rrcontr", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "wtcontr", FIELD_IGNORED, SHAPE_FIGURE },
+	{ "dlcontr", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "name", FIELD_NAME, SHAPE_TEXT },
 	{ "user", FIELD_USER, SHAPE_WORD },
 	{ "project", FIELD_IGNORED, SHAPE_WORD },
 	{ "department", FIELD_IGNORED, SHAPE_WORD },
 	{ "state", FIELD_STATE, SHAPE_STATE },
 	{ "submit/start at", FIELD_STARTED, SHAPE_DATE },
+	{ "deadline", FIELD_IGNORED, SHAPE_DATE, .may_be_blank = true },
 	{ "cpu", FIELD_CPU, SHAPE_FIGURE, .may_be_blank = true },
 	{ "mem", FIELD_MEMORY_INTEGRAL, SHAPE_FIGURE, .may_be_blank = true },
 	{ "tckts", FIELD_IGNORED, SHAPE_FIGURE },
@@ -34,7 +51,7 @@ static const struct heading headings[] = {
 	{ "queue", FIELD_QUEUE, SHAPE_PLACE, .may_be_blank = true },
 	{ "jclass", FIELD_IGNORED, SHAPE_PLACE, .may_be_blank = true },
 	{ "master", FIELD_MARK, SHAPE_PLACE, .may_be_blank = true },
-	{ "slots", FIELD_CORES, SHAPE_FIGURE },
+	{ "slots", FIELD_CORES, SHAPE_COUNT },
 	{ "ja-task-ID", FIELD_INDICES, SHAPE_FIGURE, .may_be_blank = true },
 	{ NULL },
 };
@@ -83,18 +100,28 @@ static enum job_state state_of(struct span native)
 /* qstat -f has no header for its jobs, only one for the queues that they are listed under. */
 static bool opens_table(struct span line)
 {
-	return starts_nocase(line, "queuename ") && span_contains(line, "/tot");
+	return starts_nocase(line, "queuename") && span_contains(line, "/tot");
+}
+
+/* "all.q@n1  BIP  0/4/8", whose name may be cut before its "@". */
+static bool is_queue_instance(struct span line, struct span *name)
+{
+	struct span words[3];
+
+	if (split_words(line, words, ARRAY_SIZE(words)) < ARRAY_SIZE(words))
+		return false;
+	*name = words[0];
+	return starts_with_digit(words[2]) && span_contains(words[2], "/") &&
+	       (span_contains(words[0], "@") || strchr("BIPCN", words[1].data[0]));
 }
 
 static bool read_aside(struct parser *parser, struct span line)
 {
-	struct span words[3], value;
-	size_t count = split_words(line, words, ARRAY_SIZE(words));
-	int64_t slots = read_count(entry_field(parser, FIELD_CORES));
+	struct span value;
 
-	if (count == 3 && span_contains(words[0], "@") && span_contains(words[2], "/")) {
+	if (is_queue_instance(line, &value)) {
 		buffer_clear(&parser->section);
-		buffer_append(&parser->section, words[0].data, words[0].len);
+		buffer_append(&parser->section, value.data, value.len);
 	} else if (span_contains(line, "PENDING JOBS")) {
 		buffer_clear(&parser->section);
 	} else if (span_cut(line, "Full jobname:", NULL, &value)) {
@@ -102,12 +129,14 @@ static bool read_aside(struct parser *parser, struct span line)
 		entry_set(parser, FIELD_NAME, value);
 	} else if (span_cut(line, " h_rt=", NULL, &value)) {
 		entry_set(parser, FIELD_LIMIT, value);
-	} else if (span_contains(line, " SLAVE") && !starts_with_digit(span_trim(line))) {
+	} else if (span_contains(line, "SLAVE") && !starts_with_digit(span_trim(line))) {
 		/* With -g t each further slot of a job has a line. */
+		int64_t slots = read_count(entry_field(parser, FIELD_CORES));
+
 		buffer_clear(&parser->fields[FIELD_CORES]);
 		buffer_printf(&parser->fields[FIELD_CORES], "%lld", (long long)MAX(slots, 1) + 1);
 	} else {
-		/* The other requests that -r lists below a job. */
+		/* The other requests that -r lists below a job, and what -F lists below a queue. */
 		return span_starts(line, " ") && !starts_with_digit(span_trim(line));
 	}
 	return true;
@@ -127,16 +156,26 @@ static const char *repaired_name(const struct parser *parser, const char *name)
 	return name;
 }
 
+/* A waiting job's queue is only the one that it asks for. */
+static bool is_placed(const struct job *job)
+{
+	return job->hosts || (job->queue && job->state != JOB_PENDING && job->state != JOB_HELD &&
+			      job->state != JOB_ERROR);
+}
+
 static void place(const struct parser *parser, struct job *job)
 {
-	struct span instance = entry_field(parser, FIELD_SECTION), queue, host;
+	struct span queue = entry_field(parser, FIELD_SECTION), host;
+	bool is_listed_under = queue.len > 0;
 
-	if (!instance.len)
-		instance = entry_field(parser, FIELD_QUEUE);
-	if (!span_cut(instance, "@", &queue, &host))
-		return;
-	job->queue = parser_keep(parser, queue);
-	if (job->state != JOB_PENDING && job->state != JOB_HELD)
+	if (!is_listed_under)
+		queue = entry_field(parser, FIELD_QUEUE);
+
+	bool has_host = span_cut(queue, "@", &queue, &host);
+
+	if (has_host || is_listed_under)
+		job->queue = parser_keep(parser, queue);
+	if (has_host && job->state != JOB_PENDING && job->state != JOB_HELD)
 		job->hosts = parser_keep(parser, host);
 }
 
@@ -153,7 +192,7 @@ static bool interpret(struct parser *parser, struct job *job)
 	}
 	job->name = repaired_name(parser, job->name);
 	place(parser, job);
-	if (!job->hosts && !is_known(job->submit_wall_ms)) {
+	if (!is_placed(job) && !is_known(job->submit_wall_ms)) {
 		job->submit_wall_ms = job->start_wall_ms; /* the table has one column for both */
 		job->start_wall_ms = UNKNOWN;
 	}
@@ -188,7 +227,8 @@ static void merge_rows(const struct parser *parser, struct job **rows, size_t co
 		const struct job *row = rows[i];
 
 		/* Back at its first place: the listing was pasted twice. */
-		is_repeated |= !parser->lists_slots && strcmp(row->hosts, job->hosts) == 0 &&
+		is_repeated |= !parser->lists_slots && job->hosts &&
+			       span_is(span_of(row->hosts), job->hosts) &&
 			       span_equal(span_of(row->queue), span_of(job->queue));
 		if (!is_repeated && is_known(job->cores) && is_known(row->cores)) {
 			host_list_add(&hosts, span_of(row->hosts));
@@ -207,7 +247,7 @@ static bool finish(struct parser *parser, struct error *err)
 
 	(void)err;
 	for (size_t i = 0; i < parser->jobs.count; i++)
-		if (parser->jobs.items[i].hosts)
+		if (is_placed(&parser->jobs.items[i]))
 			list_push(&placed, &parser->jobs.items[i]);
 	list_sort(&placed, compare_ids);
 	for (size_t first = 0, end = 0; first < placed.count; first = end) {
@@ -228,7 +268,8 @@ static bool finish(struct parser *parser, struct error *err)
 const struct dialect dialect_sge = {
 	.scheduler = "sge",
 	.headings = headings,
-	.usual_headers = WORDS(USUAL_HEADER, EXTENDED_HEADER),
+	.usual_headers = WORDS(PLAIN_HEADER, FULL_HEADER, SLOTS_HEADER, PRIORITY_HEADER,
+			       URGENCY_HEADER, EXTENDED_HEADER),
 	.attributes = attributes,
 	.state_of = state_of,
 	.opens_table = opens_table,

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "core/queue/parser.h"
@@ -22,7 +23,6 @@ static const struct heading headings[] = {
 	{ "QOS", FIELD_IGNORED, SHAPE_WORD },
 	{ "PRIORITY", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "MIN_MEMORY", FIELD_IGNORED, SHAPE_FIGURE },
-	{ "MIN_MEM", FIELD_IGNORED, SHAPE_FIGURE },
 	{ "ST", FIELD_STATE, SHAPE_STATE },
 	{ "STATE", FIELD_STATE, SHAPE_STATE },
 	{ "TIME", FIELD_ELAPSED, SHAPE_FIGURE },
@@ -32,10 +32,9 @@ static const struct heading headings[] = {
 	{ "SUBMIT_TIME", FIELD_SUBMITTED, SHAPE_TEXT },
 	{ "START_TIME", FIELD_STARTED, SHAPE_TEXT },
 	{ "END_TIME", FIELD_IGNORED, SHAPE_TEXT },
-	{ "NODES", FIELD_NODES, SHAPE_FIGURE },
-	{ "CPUS", FIELD_CORES, SHAPE_FIGURE },
-	{ "NODELIST(REASON)", FIELD_HOSTS_OR_REASON, SHAPE_TEXT },
-	{ "NODELIST(REASON", FIELD_HOSTS_OR_REASON, SHAPE_TEXT },
+	{ "NODES", FIELD_NODES, SHAPE_COUNT },
+	{ "CPUS", FIELD_CORES, SHAPE_COUNT },
+	{ "NODELIST(REASON)", FIELD_HOSTS_OR_REASON, SHAPE_TEXT, .may_be_blank = true },
 	{ "NODELIST (REASON)", FIELD_HOSTS_OR_REASON, SHAPE_TEXT },
 	{ "MIDPLANELIST(REASON)", FIELD_HOSTS_OR_REASON, SHAPE_TEXT },
 	{ "NODELIST", FIELD_HOSTS, SHAPE_WORD, .may_be_blank = true },
@@ -100,10 +99,12 @@ static const struct {
 static enum job_state state_of(struct span native)
 {
 	enum { LEAST_CUT_LEN = 7 };
+	size_t len = MAX(native.len, LEAST_CUT_LEN);
+	int initial = native.len ? toupper((unsigned char)native.data[0]) : 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++) {
-		size_t len = MAX(native.len, LEAST_CUT_LEN);
-
+		if (states[i].code[0] != initial) /* which the name shares */
+			continue;
 		if (span_is_nocase(native, states[i].code) ||
 		    (native.len == MIN(len, strlen(states[i].name)) &&
 		     strncasecmp(native.data, states[i].name, native.len) == 0))
@@ -202,9 +203,11 @@ const struct dialect dialect_slurm = {
 	.scheduler = "slurm",
 	.headings = headings,
 	.usual_headers =
-		WORDS(LIST_HEADER, "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)"),
+		WORDS(LIST_HEADER, "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)",
+		      "JOBID PARTITION NAME USER STATE TIME TIME_LIMIT NODES NODELIST(REASON)"),
 	.attributes = attributes,
 	.state_of = state_of,
+	.cells_may_touch = true,
 	.interpret = interpret,
 };
 
