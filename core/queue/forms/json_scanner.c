@@ -1,7 +1,6 @@
 #include "core/queue/forms/json_scanner.h"
 
 #include <ctype.h>
-#include <json_tokener.h>
 
 bool json_begins_object(struct span text)
 {
@@ -15,13 +14,14 @@ static bool is_warning(struct span text)
 	       !span_starts(text, "false") && !span_starts(text, "null");
 }
 
-static bool closes_level(const struct json_scanner *scanner)
+/* The lines of a shell function have no indent, or not that of a member. */
+static bool ends_raw_value(const struct json_scanner *scanner)
 {
 	struct span text = scanner->rest;
 
-	text.len -= span_ends(text, ",");
-	return (span_is(text, "}") || span_is(text, "]")) &&
-	       scanner->indent >= scanner->levels[scanner->depth - 1].indent;
+	return scanner->indent >= scanner->levels[scanner->depth - 1].indent &&
+	       ((span_starts(text, "}") && !span_ends(text, "\"") && !span_ends(text, "\",")) ||
+		(span_starts(text, "\"") && span_contains(text, "\":")));
 }
 
 void json_scan_line(struct json_scanner *scanner, struct span line, bool is_ended,
@@ -32,16 +32,14 @@ void json_scan_line(struct json_scanner *scanner, struct span line, bool is_ende
 	scanner->rest = is_whole ? span_trim(line) : line;
 	scanner->indent = (size_t)(scanner->rest.data - line.data);
 	scanner->is_line_ended = is_ended;
-	scanner->is_one_member = scanner->is_after_key = false;
-	if (!is_whole || !scanner->depth)
+	scanner->may_be_raw = scanner->is_after_key = false;
+	if (!is_whole || !scanner->depth) {
+		scanner->is_in_raw_value = false;
 		return;
-	if (is_warning(scanner->rest))
-		scanner->rest.len = 0;
-	if (!is_unescaped || !scanner->levels[scanner->depth - 1].is_indented)
-		return;
-	/* What is no member, and closes none, is more of a value that has line breaks. */
-	scanner->is_one_member = span_starts(scanner->rest, "\"");
-	if (!scanner->is_one_member && !closes_level(scanner))
+	}
+	scanner->may_be_raw = is_unescaped && scanner->levels[scanner->depth - 1].is_indented;
+	scanner->is_in_raw_value = scanner->is_in_raw_value && !ends_raw_value(scanner);
+	if (scanner->is_in_raw_value || is_warning(scanner->rest))
 		scanner->rest.len = 0;
 }
 
@@ -77,7 +75,7 @@ static enum json_token take_string(struct json_scanner *scanner, struct span *te
 	while (len < rest->len && !is_closing_quote(scanner, len))
 		len += span_up_to(span_skip(*rest, len + 1), '"').len + 1;
 	*text = span_head(*rest, len);
-	scanner->is_in_string = len == rest->len && !scanner->is_one_member;
+	scanner->is_in_string = len == rest->len;
 	*rest = span_trim_start(span_skip(*rest, len + 1));
 	if (scanner->is_in_string || scanner->string.len) {
 		buffer_append(&scanner->string, text->data, text->len);
@@ -86,41 +84,42 @@ static enum json_token take_string(struct json_scanner *scanner, struct span *te
 	if (scanner->is_in_string)
 		return JSON_LINE_END;
 	scanner->is_after_key = span_after(*rest, ":", rest);
-	if (scanner->is_one_member && !scanner->is_after_key)
-		rest->len = 0;
 	return scanner->is_after_key ? JSON_KEY : JSON_VALUE;
 }
 
-/* Is this, from a value's first letter on, sound JSON with more members after that value? */
-static bool has_more_members(struct span text)
+/* Could this follow a member in sound JSON? */
+static bool follows_member(struct span text)
 {
-	struct json_tokener *tokener = json_tokener_new();
-	char *whole = xasprintf("{\"\":\"%.*s}", SPAN_ARGS(text));
-
-	if (!tokener)
-		alloc_failed();
-
-	struct json_object *object = json_tokener_parse_ex(tokener, whole, -1);
-	bool has_more = object && json_object_object_length(object) > 1 &&
-			json_tokener_get_parse_end(tokener) == strlen(whole);
-
-	json_object_put(object);
-	json_tokener_free(tokener);
-	free(whole);
-	return has_more;
+	if (span_is(text, ","))
+		return true;
+	do
+		text = span_trim_start(text);
+	while (span_after(text, "}", &text));
+	if (!span_after(text, ",", &text))
+		return !text.len;
+	if (!span_after(span_trim_start(text), "\"", &text))
+		return !span_trim(text).len;
+	return span_starts(span_trim_start(span_skip(text, span_up_to(text, '"').len + 1)), ":");
 }
 
-static bool take_rest_of_line(struct json_scanner *scanner, struct span *text)
+/* If it has bare quotes or line breaks, only the layout tells where it ends. */
+static enum json_token take_unescaped_value(struct json_scanner *scanner, struct span *text)
 {
-	*text = scanner->rest;
-	text->len -= span_ends(*text, "\",");
-	if (span_up_to(*text, '"').len + 1 < text->len && has_more_members(*text)) {
-		scanner->is_one_member = false;
-		return false;
+	struct span rest = scanner->rest;
+	size_t len = span_up_to(rest, '"').len;
+
+	while (len < rest.len && ends_in_escape(span_head(rest, len)))
+		len += span_up_to(span_skip(rest, len + 1), '"').len + 1;
+	*text = span_head(rest, len);
+	scanner->rest = span_skip(rest, len + 1);
+	scanner->is_after_key = false;
+	scanner->is_in_raw_value = len == rest.len || !follows_member(scanner->rest);
+	if (scanner->is_in_raw_value) {
+		rest.len -= span_ends(rest, "\",");
+		*text = span_head(rest, rest.len - span_ends(rest, "\""));
+		scanner->rest.len = 0;
 	}
-	text->len -= span_ends(*text, "\"");
-	scanner->rest.len = 0;
-	return true;
+	return JSON_VALUE;
 }
 
 static enum json_token take_literal(struct json_scanner *scanner, struct span *text)
@@ -142,7 +141,7 @@ static enum json_token open_level(struct json_scanner *scanner)
 		return JSON_TOO_DEEP;
 	scanner->levels[scanner->depth].is_indented = !scanner->rest.len && scanner->is_line_ended;
 	scanner->levels[scanner->depth++].indent = scanner->indent;
-	scanner->is_one_member = false;
+	scanner->may_be_raw = false;
 	return JSON_OPEN;
 }
 
@@ -158,15 +157,15 @@ enum json_token json_next_token(struct json_scanner *scanner, struct span *text)
 		scanner->rest = span_skip(scanner->rest, 1);
 		if (c == '"') {
 			scanner->string.len = 0;
-			if (scanner->is_one_member && scanner->is_after_key &&
-			    take_rest_of_line(scanner, text))
-				return JSON_VALUE;
+			if (scanner->may_be_raw && scanner->is_after_key)
+				return take_unescaped_value(scanner, text);
 			return take_string(scanner, text);
 		}
 		if (c == '{' || c == '[')
 			return open_level(scanner);
 		if (c == '}' || c == ']') {
 			scanner->depth--;
+			scanner->may_be_raw = false;
 			return JSON_CLOSE;
 		}
 	}

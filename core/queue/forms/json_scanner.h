@@ -28,12 +28,12 @@ struct json_scanner {
 
 	struct span rest; /* of the line */
 	size_t indent;
-	bool is_line_ended, is_in_string, is_one_member, is_after_key;
+	bool is_line_ended, is_in_string, is_after_key, may_be_raw, is_in_raw_value;
 	struct buffer string; /* one that goes over several lines */
 };
 
 bool json_begins_object(struct span text);
-/* With `is_unescaped`, the layout of the lines is trusted above their punctuation. */
+/* With `is_unescaped`, a value that is no sound JSON is ended by the layout of the lines. */
 void json_scan_line(struct json_scanner *scanner, struct span line, bool is_ended,
 		    bool is_unescaped);
 /* `*text` lasts until the next call. What is outside a document is left in `rest`. */

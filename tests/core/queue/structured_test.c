@@ -35,6 +35,7 @@ TEST(no_value_in_a_jobs_environment_hides_other_jobs)
 		"{\"k\":\"v\",\"list\":[\"a\"]}",
 		"\"}},",
 		"C:\\",
+		"() {  cut -d\",\" -f1 }\n}",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
@@ -64,6 +65,27 @@ TEST(json_may_be_laid_out_in_any_way)
 	expect("{\"RECORDS\":[\n{\"JOBID\":\"1\"},\nLSF is slow [mbatchd]\n{\"JOBID\":\"2\"}]}\n",
 	       "\n2,");
 	expect("{\"level\":\"warn\"}\nJob Id: 1\n    job_state = R\n\n", "1,,,running");
+}
+
+TEST(sound_json_gives_the_same_jobs_wherever_its_lines_break)
+{
+	static const char *const gaps[] = { "", "", " ", "\n", "\n\t", "\n        " };
+	static const char tokens[] =
+		"{ \"Jobs\": { \"1\":{ \"Job_Name\": \"a\\\"},\" , \"Resource_List\": { \"ncpus\": "
+		"\"4\" } , "
+		"\"job_state\": \"R\" } , \"2\": { \"queue\": \"q\" , \"job_state\": \"Q\" } } }";
+	unsigned seed = 1;
+
+	for (int round = 0; round < 2000; round++) {
+		struct buffer text = { 0 };
+
+		for (struct span rest = span_of(tokens), token; span_next_word(&rest, &token);)
+			buffer_printf(&text, "%.*s%s", SPAN_ARGS(token),
+				      gaps[(size_t)rand_r(&seed) % ARRAY_SIZE(gaps)]);
+		expect(buffer_text(&text),
+		       "1,,\"a\"\"},\",running,R,,4,,1,,,,,,,,\n2,,,pending,Q,q,");
+		buffer_free(&text);
+	}
 }
 
 TEST(slurms_state_flags_say_more_than_its_state)
@@ -117,6 +139,7 @@ TEST(names_stay_whole)
 
 RUN_TESTS(cmocka_unit_test(no_value_in_a_jobs_environment_hides_other_jobs),
 	  cmocka_unit_test(json_may_be_laid_out_in_any_way),
+	  cmocka_unit_test(sound_json_gives_the_same_jobs_wherever_its_lines_break),
 	  cmocka_unit_test(slurms_state_flags_say_more_than_its_state),
 	  cmocka_unit_test(what_lists_no_jobs_or_too_few_is_an_error),
 	  cmocka_unit_test(a_doubtful_paste_is_warned_of),
