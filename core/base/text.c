@@ -78,6 +78,17 @@ int text_width(struct span text)
 	return width;
 }
 
+/* Moves the printable ASCII that `text` starts with to `out`, which is most often all of it. */
+static void put_ascii(struct buffer *out, struct span *text)
+{
+	size_t len = 0;
+
+	while (len < text->len && text->data[len] >= ' ' && text->data[len] <= '~')
+		len++;
+	buffer_append(out, text->data, len);
+	*text = span_skip(*text, len);
+}
+
 void text_put_valid(struct buffer *out, struct span text)
 {
 	for (wchar_t c; text_next_char(&text, &c);)
@@ -86,6 +97,7 @@ void text_put_valid(struct buffer *out, struct span text)
 
 void text_put_visible(struct buffer *out, struct span text)
 {
+	put_ascii(out, &text);
 	for (wchar_t c; text_next_char(&text, &c);)
 		text_put_char(out, text_visible_char(c));
 }
@@ -103,14 +115,17 @@ void text_put_markup(struct buffer *out, struct span text)
 void text_put_csv(struct buffer *out, struct span text)
 {
 	struct span start = span_trim(text);
-	bool is_quoted =
-		span_contains(text, ",") || span_contains(text, "\"") || span_contains(text, ";");
+	bool is_quoted = false;
 
+	for (size_t i = 0; i < text.len; i++)
+		is_quoted |= text.data[i] == ',' || text.data[i] == '"' || text.data[i] == ';';
 	if (is_quoted)
 		buffer_puts(out, "\"");
 	/* Spreadsheets run what starts with these, quoted or not. */
 	if (start.len && start.data[0] && strchr("=+-@", start.data[0]))
 		buffer_puts(out, "'");
+	if (!is_quoted)
+		put_ascii(out, &text);
 	for (wchar_t c; text_next_char(&text, &c);) {
 		if (c == '"')
 			buffer_puts(out, "\"");

@@ -126,10 +126,11 @@ static void skip_blanks(struct span *text)
 /* Takes one of the three-letter `names`, and returns its number from 1; or 0. */
 static int64_t take_name(struct span *text, const char *names)
 {
-	if (text->len < 4 || text->data[3] != ' ')
+	if (text->len < 4 || text->data[3] != ' ' || !isalpha((unsigned char)text->data[0]))
 		return 0;
 	for (int64_t number = 1; *names; names += 3, number++) {
-		if (strncasecmp(text->data, names, 3) == 0) {
+		if (toupper((unsigned char)text->data[0]) == *names &&
+		    strncasecmp(text->data, names, 3) == 0) {
 			*text = span_skip(*text, 3);
 			skip_blanks(text);
 			return number;
