@@ -209,8 +209,8 @@ static bool read_json(void *state, struct span line, struct error *err)
 	for (enum json_token token; (token = json_next_token(scanner, &text));)
 		if (!read_token(reader, token, text, err))
 			return false;
-	if (!scanner->depth && span_contains(scanner->rest, "\":") &&
-	    span_ends(span_trim(scanner->rest), "{"))
+	if (scanner->rest.len &&
+	    (span_contains(scanner->rest, "\":{") || span_contains(scanner->rest, "\": {")))
 		return error_set(err, "unusable JSON at line %zu: it goes on after its last brace",
 				 parser->line_number);
 	return true;

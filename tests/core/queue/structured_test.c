@@ -101,6 +101,7 @@ TEST(what_lists_no_jobs_or_too_few_is_an_error)
 	expect("{\"pbs_version\":\"19\",\"nodes\":{\"n1\":{}}}", "\"nodes\" in place of \"Jobs\"");
 	expect(PBS_JSON_START "},\n" PBS_JSON_LAST_JOB, "\"2.pbs\" in place of \"Jobs\"");
 	expect(PBS_JSON_START "}\n}\n" PBS_JSON_LAST_JOB, "it goes on after its last brace");
+	expect("{\"Jobs\":{\"1\":{\"comment\":\"\"}}}\"},\"2\":{}}}", "after its last brace");
 	expect("{\"JOBS\":1,\"RECORDS\":[{\"JOBID\":\"9\",\"ERROR\":\"Job <9> is not found\"}]}",
 	       "it reports an error: Job <9> is not found");
 	expect("{\"JOBS\":2,\"RECORDS\":[{\"JOBID\":\"9\"}]}", "counts 2 jobs, and lists 1");
