@@ -27,18 +27,18 @@ static bool is_part_of_time(struct span cell)
 	return cell.len <= 2 || (cell.data[cell.len - 2] == ':' && memchr(cell.data, ':', 3));
 }
 
-/* "bat" of "batch" and "n0" of "n01" are; "gpu" of "gpu2" and "n1" of "n10" are whole names. */
+/* "bat" of "batch" and "n0" of "n01" are; "gpu" of "gpu_long" and "n1" of "n10" are whole names. */
 static bool is_part_of_name(struct span cell, const char *name)
 {
-	size_t digits_at = cell.len;
+	size_t start = cell.len, end = cell.len; /* of the digits around the cut */
 
 	if (strlen(name) <= cell.len || memcmp(name, cell.data, cell.len) != 0)
 		return false;
-	while (digits_at && isdigit((unsigned char)name[digits_at - 1]))
-		digits_at--;
-	return digits_at == cell.len ?
-		       isalpha((unsigned char)name[cell.len]) :
-		       name[digits_at] == '0' && isdigit((unsigned char)name[cell.len]);
+	while (start && isdigit((unsigned char)name[start - 1]))
+		start--;
+	while (isdigit((unsigned char)name[end]))
+		end++;
+	return isalpha((unsigned char)name[end]) || (end > cell.len && name[start] == '0');
 }
 
 static bool is_part_of_place(struct span cell, enum field field, const struct job *jobs,

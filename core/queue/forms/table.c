@@ -51,8 +51,8 @@ void row_add(struct table_reader *table, struct span line, const struct table_ro
 	const struct header *header = &table->header;
 
 	table->is_padded = span_ends(line, " ") &&
-			   (!table->has_rows || (table->is_padded && line.len == table->row_len));
-	table->has_rows = true;
+			   (!table->row_count || (table->is_padded && line.len == table->row_len));
+	table->row_count++;
 	table->row_indent = indent_of(line);
 	table->row_len = line.len;
 	table->row_last_at = row->last_at;
@@ -100,7 +100,7 @@ static bool read_other_line(struct table_reader *table, struct span line, struct
 	if (header_read(line, NULL, &header))
 		return read_header(table, &header, line, err);
 	if (!row_is_broken(table, line)) {
-		table->is_interrupted = !table->ends_in_header && table->has_rows;
+		table->is_interrupted = !table->ends_in_header && table->row_count;
 		entry_end(parser);
 		return true;
 	}

@@ -15,7 +15,7 @@ struct table_reader {
 	size_t margin; /* by which the whole listing is indented */
 	struct buffer spaced_line;
 
-	bool has_rows;
+	size_t row_count;
 	bool is_padded; /* every row ends in blanks, and is as long as the others */
 	size_t row_indent, row_len, row_last_at; /* of the last */
 	bool is_interrupted; /* by other text, since the last row */

@@ -84,7 +84,8 @@ static void read_remark(struct parser *parser, struct span text)
 {
 	if (is_placeholder(text) || is_known(read_count(text)))
 		return;
-	if (!span_contains(text, " ") && (span_contains(text, "/") || span_contains(text, "+")))
+	if (!span_contains(text, " ") && (span_contains(text, "/") || span_contains(text, "+") ||
+					  span_is(entry_field(parser, FIELD_STATE), "R")))
 		entry_extend(parser, FIELD_HOSTS, "", text);
 	else
 		entry_extend(parser, FIELD_REASON, " ", text);

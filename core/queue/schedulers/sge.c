@@ -124,6 +124,9 @@ static bool read_aside(struct parser *parser, struct span line)
 		buffer_append(&parser->section, value.data, value.len);
 	} else if (span_contains(line, "PENDING JOBS")) {
 		buffer_clear(&parser->section);
+	} else if (starts_nocase(span_trim(line), "job-ID")) {
+		buffer_clear(&parser->section);
+		return false;
 	} else if (span_cut(line, "Full jobname:", NULL, &value)) {
 		buffer_clear(&parser->fields[FIELD_NAME]);
 		entry_set(parser, FIELD_NAME, value);

@@ -133,7 +133,9 @@ TEST(a_cut_within_the_last_cell_is_an_error)
 		SQUEUE SQUEUE_START "c[01-0",
 		SQUEUE SQUEUE_START "c01,",
 		SQUEUE SQUEUE_ROW SQUEUE_START "c0",
+		SQUEUE SQUEUE_ROW SQUEUE_START "c",
 		QSTAT "8.head  relax  ann   00:01:00 R bat",
+		SQUEUE SQUEUE_START "c1  \n" SQUEUE_START "c2  \n" SQUEUE_START "c3 ",
 		QSTAT_A "42",
 		QSTAT_A "42:",
 		QSTAT_A "42:01:4",
@@ -222,6 +224,19 @@ TEST(a_queue_may_be_cut_before_its_host)
 	       "7,ann,relax,running,r,a_long_name,7,,1,,,,2026");
 }
 
+TEST(a_table_below_the_queues_is_not_under_the_last_of_them)
+{
+	expect(QUEUES QUEUE_N1
+	       "job-ID  prior   name       user         state submit/start at     slots\n"
+	       "      7 0.25000 relax      ann          qw    03/02/2026 09:00:00     2\n",
+	       "7,ann,relax,pending,qw,,2,");
+}
+
+TEST(pbs_may_name_a_host_without_its_slots)
+{
+	expect(QSTAT_A "00:10:00\n   n1\n", "running,R,batch,4,1,1,,n1,");
+}
+
 #define ACTIVE                                                                                     \
 	"active jobs----\nJOBID USERNAME STATE PROCS REMAINING STARTTIME\n"                        \
 	"7 ann Running 4 1:00:00 Mon Mar  2 09:00:00\n1 active job  4 of 8 processors in use\n"
@@ -274,6 +289,8 @@ RUN_TESTS(cmocka_unit_test(a_cut_heading_names_its_column),
 	  cmocka_unit_test(a_wrapped_row_without_its_end_is_an_error),
 	  cmocka_unit_test(grid_engine_lists_jobs_under_queues_with_any_option),
 	  cmocka_unit_test(a_queue_may_be_cut_before_its_host),
+	  cmocka_unit_test(a_table_below_the_queues_is_not_under_the_last_of_them),
+	  cmocka_unit_test(pbs_may_name_a_host_without_its_slots),
 	  cmocka_unit_test(the_counts_of_showqs_sections_stand_for_its_total),
 	  cmocka_unit_test(showq_has_slurms_arrays_and_mauis_idle_jobs),
 	  cmocka_unit_test(bjobs_may_say_more_or_lose_its_indents))
