@@ -67,13 +67,14 @@ GETTER(get_job)
 
 static void put_job(const struct model *model, const struct row *row, struct buffer *out)
 {
+	struct span id = get_job(model, row).text;
 	struct job_totals totals;
 
 	if (row_run(row) && row_totals(row, &totals))
 		buffer_printf(out, "%.0f job%s", count_jobs(&totals),
 			      plural((int64_t)count_jobs(&totals)));
 	else
-		buffer_puts(out, get_job(model, row).text.data);
+		buffer_append(out, id.data, id.len);
 }
 
 const struct column column_job = {
@@ -130,7 +131,9 @@ static void put_job_state(const struct model *model, const struct row *row, stru
 	struct job_totals totals;
 
 	if (!row_totals(row, &totals)) {
-		buffer_puts(out, get_job_state(model, row).text.data);
+		struct span name = get_job_state(model, row).text;
+
+		buffer_append(out, name.data, name.len);
 		return;
 	}
 
