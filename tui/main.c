@@ -8,7 +8,7 @@
 #include "tui/arguments.h"
 #include "tui/settings_check.h"
 
-enum { LARGE_BLOCK_BYTES = 6 << 20 };
+enum { LARGE_BLOCK_BYTES = 2 << 20 };
 
 enum { LEAST_OPEN_FILES = 16 };
 
