@@ -34,6 +34,7 @@ enum field {
 	FIELD_SECOND_ID,
 	FIELD_ARRAY_ID,
 	FIELD_INDICES,
+	FIELD_TASK_STATES,
 	FIELD_ASKED_CORES,
 	FIELD_ASKED_NODES,
 	FIELD_MEMORY_INTEGRAL,
@@ -67,6 +68,7 @@ struct attribute {
 	const char *name; /* NULL ends a list, of at most 64 */
 	enum field field;
 	bool is_in_every_job; /* so a last job without it was cut short */
+	bool is_near_end; /* so a lone job with none such may have been */
 };
 
 struct state_name {

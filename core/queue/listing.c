@@ -31,14 +31,21 @@ static void add_product(int64_t *sum, int64_t a, int64_t b)
 		*sum = UNKNOWN;
 }
 
+static void add_tasks(struct job_totals *totals, enum job_state state, int64_t tasks, int64_t cores)
+{
+	if (tasks == 0)
+		return;
+	add_product(&totals->jobs[state], 1, tasks);
+	add_product(&totals->cores[state], cores, tasks);
+}
+
 void job_totals_add(struct job_totals *totals, const struct job *job)
 {
 	int64_t tasks = is_known(job->tasks) ? job->tasks : 1;
+	int64_t pending = MIN(MAX(job->pending_tasks, 0), tasks);
 
-	if (tasks == 0)
-		return;
-	add_product(&totals->jobs[job->state], 1, tasks);
-	add_product(&totals->cores[job->state], job->cores, tasks);
+	add_tasks(totals, JOB_PENDING, pending, job->cores);
+	add_tasks(totals, job->state, tasks - pending, job->cores);
 }
 
 static void tally_add(struct tally **tallies, const char *name, const struct job *job)

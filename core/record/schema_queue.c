@@ -20,6 +20,7 @@ static const struct field job_fields[] = {
 	{ VALUE(17, job, limit_s) },
 	{ VALUE(18, job, cpu_s) },
 	{ VALUE(19, job, memory_bytes) },
+	{ VALUE(20, job, pending_tasks), COUNT },
 };
 static const struct schema schema_job = { SCHEMA(job, job_fields) };
 

@@ -28,6 +28,7 @@ struct job {
 	enum job_state state;
 	int64_t cores, nodes; /* of each task */
 	int64_t tasks; /* that the row stands for: 0 for an array whose tasks have their own rows */
+	int64_t pending_tasks; /* of those, in an array that is listed as running; else 0 */
 	int64_t submit_wall_ms, start_wall_ms;
 	int64_t elapsed_s, limit_s, cpu_s, memory_bytes; /* when it was listed */
 };

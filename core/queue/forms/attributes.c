@@ -30,6 +30,7 @@ struct paragraphs {
 	bool was_full; /* the line above, so it may have been folded */
 	enum field last_field; /* that a folded line would go on with */
 	uint64_t seen, seen_in_all; /* bits of the attributes that every job has */
+	bool awaits_end; /* no job has come near its end */
 	bool ends_in_attribute, ends_in_gap;
 };
 
@@ -73,6 +74,8 @@ static void *open_paragraphs(struct parser *parser, struct span line)
 			reader->parser = parser;
 			reader->style = &styles[i];
 			reader->margin = indent_of(line);
+			/* Cobalt's attributes come in any order that the user asks for. */
+			reader->awaits_end = styles[i].dialect != &dialect_cobalt;
 			parser->dialect = styles[i].dialect;
 			name_index_fill(&reader->attributes, parser->dialect);
 			if (is_within_job(reader, buffer_span(&parser->line_above)))
@@ -91,6 +94,7 @@ static void set_attribute(struct paragraphs *reader, struct span name, struct sp
 	reader->last_field = FIELD_IGNORED;
 	if (!attribute)
 		return;
+	reader->awaits_end = reader->awaits_end && !attribute->is_near_end;
 	if (attribute->is_in_every_job)
 		reader->seen |= UINT64_C(1) << (attribute - dialect->attributes);
 	if (!reader->parser->fields[attribute->field].len)
@@ -226,12 +230,14 @@ static bool read_paragraphs(void *state, struct span line, struct error *err)
 static bool finish_paragraphs(void *state, struct error *err)
 {
 	const struct paragraphs *reader = state;
-	const struct parser *parser = reader->parser;
+	struct parser *parser = reader->parser;
 	bool lacks_attributes = !reader->ends_in_gap && reader->seen_in_all & ~reader->seen;
 
 	if (!has_state(parser) || lacks_attributes ||
 	    (reader->ends_in_attribute && !parser->line_is_ended))
 		return parser_cut_short(parser, "the last job is incomplete", err);
+	if (!parser->jobs.count && reader->awaits_end && !reader->ends_in_gap)
+		parser->doubt = "its only job seems incomplete, so the listing may be cut short";
 	return true;
 }
 

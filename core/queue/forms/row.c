@@ -23,8 +23,8 @@ static bool ends_too_soon(const struct table_reader *table, struct span line,
 {
 	struct parser *parser = table->parser;
 
-	if (span_ends(line, " ")) /* within the padding */
-		return table->is_padded && table->row_count > 1 && line.len < table->row_len;
+	if (span_ends(line, " ")) /* within the padding, where a selection often ends */
+		return false;
 	entry_end(parser);
 	return line.len != table->row_len &&
 	       last_cell_is_cut(&table->header, row, parser->jobs.items, parser->jobs.count);

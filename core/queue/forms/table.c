@@ -50,8 +50,6 @@ void row_add(struct table_reader *table, struct span line, const struct table_ro
 {
 	const struct header *header = &table->header;
 
-	table->is_padded = span_ends(line, " ") &&
-			   (!table->row_count || (table->is_padded && line.len == table->row_len));
 	table->row_count++;
 	table->row_indent = indent_of(line);
 	table->row_len = line.len;

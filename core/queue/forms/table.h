@@ -16,7 +16,6 @@ struct table_reader {
 	struct buffer spaced_line;
 
 	size_t row_count;
-	bool is_padded; /* every row ends in blanks, and is as long as the others */
 	size_t row_indent, row_len, row_last_at; /* of the last */
 	bool is_interrupted; /* by other text, since the last row */
 

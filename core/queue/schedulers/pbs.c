@@ -48,14 +48,15 @@ static const struct attribute attributes[] = {
 	{ "start_time", FIELD_STARTED },
 	{ "array_indices_submitted", FIELD_INDICES },
 	{ "job_array_request", FIELD_INDICES },
+	{ "array_state_count", FIELD_TASK_STATES },
 	{ "Rerunable", FIELD_IGNORED, .is_in_every_job = true },
 	{ "fault_tolerant", FIELD_IGNORED, .is_in_every_job = true },
-	{ "submit_host", FIELD_IGNORED, .is_in_every_job = true },
+	{ "submit_host", FIELD_IGNORED, .is_in_every_job = true, .is_near_end = true },
 	/* Only PBS Pro has these. */
 	{ "Resource_List.select", FIELD_MARK },
 	{ "Resource_List.place", FIELD_MARK },
 	{ "exec_vnode", FIELD_MARK },
-	{ "project", FIELD_MARK, .is_in_every_job = true },
+	{ "project", FIELD_MARK, .is_in_every_job = true, .is_near_end = true },
 	{ NULL },
 };
 
@@ -169,6 +170,31 @@ static void count_cores(const struct parser *parser, struct job *job)
 	job->cores = first_known(job->cores, first_known(asked, first_known(of_hosts, of_nodes)));
 }
 
+/* Queued:70 Running:20 Exiting:0 Expired:10 */
+static int64_t tasks_in(const struct parser *parser, const char *state)
+{
+	struct span rest, count;
+
+	if (!span_cut(entry_field(parser, FIELD_TASK_STATES), state, NULL, &rest) ||
+	    !span_next_word(&rest, &count))
+		return 0;
+	return MAX(read_count(count), 0);
+}
+
+/* Once an array has begun, only PBS Pro's full listing says what has become of its tasks. */
+static void count_tasks(const struct parser *parser, struct job *job)
+{
+	int64_t queued = tasks_in(parser, "Queued:");
+
+	job->tasks = queued + tasks_in(parser, "Running:") + tasks_in(parser, "Exiting:");
+	if (job->state == JOB_RUNNING)
+		job->pending_tasks = queued;
+	if (job->tasks == 0)
+		job->tasks = job->state == JOB_RUNNING ?
+				     UNKNOWN :
+				     count_indices(entry_field(parser, FIELD_INDICES));
+}
+
 static bool interpret(struct parser *parser, struct job *job)
 {
 	struct span id = entry_field(parser, FIELD_ID), part;
@@ -180,10 +206,8 @@ static bool interpret(struct parser *parser, struct job *job)
 		job->id = parser_keep(parser, part);
 	if (span_cut(id, "[", &part, NULL))
 		job->array_id = parser_print(parser, "%.*s[]", SPAN_ARGS(part));
-	if (span_contains(id, "[]")) /* once it has begun, the row does not say how many run */
-		job->tasks = job->state == JOB_RUNNING ?
-				     UNKNOWN :
-				     count_indices(entry_field(parser, FIELD_INDICES));
+	if (span_contains(id, "[]"))
+		count_tasks(parser, job);
 	if (span_cut(entry_field(parser, FIELD_USER), "@", &part, NULL))
 		job->user = parser_keep(parser, part);
 	read_remark(parser, entry_field(parser, FIELD_REMARK));

@@ -11,6 +11,9 @@
 	"JOBID|JOBID|ARRAY_JOB_ID|ARRAY_TASK_ID|USER|STATE|PARTITION|CPUS|NODES|SUBMIT_TIME|"      \
 	"START_TIME|TIME|TIME_LIMIT|NODELIST|REASON|NAME"
 
+/* NO_VAL and, one above it, INFINITE: older versions of --json print them as numbers. */
+#define NO_LIMIT_MINUTES INT64_C(0xFFFFFFFE)
+
 static const struct heading headings[] = {
 	{ "JOBID", FIELD_ID, SHAPE_ID },
 	{ "JOBID", FIELD_SECOND_ID, SHAPE_ID },
@@ -58,7 +61,7 @@ static const struct attribute attributes[] = {
 	{ "NodeList", FIELD_HOSTS },
 	{ "NumNodes", FIELD_NODES },
 	{ "NumCPUs", FIELD_CORES, .is_in_every_job = true },
-	{ "WorkDir", FIELD_IGNORED, .is_in_every_job = true },
+	{ "WorkDir", FIELD_IGNORED, .is_in_every_job = true, .is_near_end = true },
 
 	{ "job_id", FIELD_ID },
 	{ "array_job_id", FIELD_ARRAY_ID },
@@ -182,6 +185,12 @@ static void read_place(const struct parser *parser, struct job *job)
 				 hosts.len ? span_trim(hosts) : entry_field(parser, FIELD_HOSTS));
 }
 
+/* What scontrol says of an empty queue. */
+static bool opens_table(struct span line)
+{
+	return span_is(line, "No jobs in the system");
+}
+
 static bool interpret(struct parser *parser, struct job *job)
 {
 	struct span user;
@@ -194,6 +203,8 @@ static bool interpret(struct parser *parser, struct job *job)
 		job->user = parser_keep(parser, user);
 	job->nodes = least_count(entry_field(parser, FIELD_NODES));
 	job->cores = least_count(entry_field(parser, FIELD_CORES));
+	if (job->limit_s >= NO_LIMIT_MINUTES * 60)
+		job->limit_s = UNKNOWN;
 	if (job->state == JOB_PENDING && job->reason && strcasestr(job->reason, "held"))
 		job->state = JOB_HELD;
 	return true;
@@ -207,6 +218,7 @@ const struct dialect dialect_slurm = {
 		      "JOBID PARTITION NAME USER STATE TIME TIME_LIMIT NODES NODELIST(REASON)"),
 	.attributes = attributes,
 	.state_of = state_of,
+	.opens_table = opens_table,
 	.cells_may_touch = true,
 	.interpret = interpret,
 };
