@@ -4,7 +4,7 @@
 The fixtures' jobs are repeated under new numbers, and full listings of PBS get the further
 attributes and the environment that real jobs have. "read" asks for a user who has no jobs, so it
 measures parsing alone; "json" prints every job; "wc" is `wc -w` on the same file, as a yardstick
-for the machine. Times are CPU seconds, the median of five runs.
+for the machine. Times are CPU seconds, the least and the median of nine runs.
 """
 
 import json
@@ -14,11 +14,13 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 LISTINGS = Path(__file__).resolve().parents[1] / "fixtures/queue/listings"
 SIZES = (10_000, 100_000)
-RUNS = 5
+RUNS = 9
 
 # A pattern for each form's jobs, in which the group is the job's number.
 SGE_XML_JOB = r"(?s)    <job_list [^>]*>\s*<JB_job_number>(\d+).*?</job_list>\n"
@@ -84,15 +86,12 @@ def write_listing(name: str, count: int, path: Path) -> None:
 
 def measure(*argv: str) -> tuple[float, float]:
     """Returns CPU seconds and megabytes."""
-    results = []
-    for _ in range(RUNS):
-        with subprocess.Popen(argv, stdout=subprocess.DEVNULL,
-                              env={**os.environ, "LC_ALL": "C"}) as child:
-            _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"{' '.join(argv)} failed")
-        results.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return sorted(results)[RUNS // 2]
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL,
+                          env={**os.environ, "LC_ALL": "C"}) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(argv)} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def count_rows(jobtop: str, path: Path) -> int:
@@ -102,22 +101,27 @@ def count_rows(jobtop: str, path: Path) -> int:
         return sum(1 for _ in child.stdout or ()) - 1
 
 
+def summary(runs: Sequence[tuple[float, float]]) -> str:
+    seconds = [run[0] for run in runs]
+    return f"{min(seconds):6.2f} {median(seconds):6.2f} {max(run[1] for run in runs):4.0f}"
+
+
 def main(jobtop: str) -> None:
-    print(f"{'form':15} {'jobs':>7} {'input MB':>9} "
-          f"{'read s':>7} {'MB':>4} {'json s':>7} {'MB':>4} {'read/wc':>8}")
+    print(f"{'form':15} {'jobs':>7} {'input MB':>9} {'read s':>6} {'median':>6} {'MB':>4} "
+          f"{'json s':>6} {'median':>6} {'MB':>4} {'read/wc':>8}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "listing"
+        command = (jobtop, "queue", "--from", str(path))
         for name in JOB_PATTERNS:
             for count in SIZES:
                 write_listing(name, count, path)
-                rows = count_rows(jobtop, path)
-                command = (jobtop, "queue", "--from", str(path))
-                read_s, read_mb = measure(*command, "-u", "nobody")
-                json_s, json_mb = measure(*command, "--format", "json")
-                wc_s, _ = measure("wc", "-w", str(path))
-                print(f"{name:15} {rows:7} {path.stat().st_size / 2**20:9.1f} "
-                      f"{read_s:7.2f} {read_mb:4.0f} {json_s:7.2f} {json_mb:4.0f} "
-                      f"{read_s / wc_s:8.1f}", flush=True)
+                reads, jsons, ratios = [], [], []
+                for _ in range(RUNS):
+                    reads.append(measure(*command, "-u", "nobody"))
+                    ratios.append(reads[-1][0] / measure("wc", "-w", str(path))[0])
+                    jsons.append(measure(*command, "--format", "json"))
+                print(f"{name:15} {count_rows(jobtop, path):7} {path.stat().st_size / 2**20:9.1f} "
+                      f"{summary(reads)} {summary(jsons)} {median(ratios):8.1f}", flush=True)
 
 
 if __name__ == "__main__":
