@@ -57,13 +57,3 @@ void buffer_free(struct buffer *buffer)
 	free(buffer->data);
 	*buffer = (struct buffer){ 0 };
 }
-
-struct span buffer_span(const struct buffer *buffer)
-{
-	return (struct span){ buffer_text(buffer), buffer->len };
-}
-
-const char *buffer_text(const struct buffer *buffer)
-{
-	return buffer->data ? buffer->data : "";
-}

@@ -197,6 +197,7 @@ static bool read_lines(struct parser *parser, struct span bytes, struct error *e
 {
 	struct buffer *unfinished = &parser->unfinished_line;
 	const char *end = bytes.data + bytes.len;
+	bool has_cr = memchr(bytes.data, '\r', bytes.len); /* sought once, not in each line */
 	struct span line;
 
 	if (parser->ended_in_cr)
@@ -205,8 +206,10 @@ static bool read_lines(struct parser *parser, struct span bytes, struct error *e
 	while (bytes.len) {
 		if (parser->form && parser->form->ignores_lines && !parser->is_quoted)
 			line = bytes;
-		else
+		else if (has_cr)
 			span_next_line(&bytes, &line);
+		else
+			span_next_field(&bytes, '\n', &line);
 
 		bool is_ended = line.data + line.len < end;
 

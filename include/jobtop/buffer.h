@@ -19,9 +19,6 @@ void buffer_drop_front(struct buffer *buffer, size_t len);
 void buffer_clear(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 
-struct span buffer_span(const struct buffer *buffer);
-const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
-
 /* Inline, as parsers and writers add a few bytes at a time. */
 static inline void buffer_append(struct buffer *buffer, const void *bytes, size_t len)
 {
@@ -40,6 +37,16 @@ static inline void buffer_append(struct buffer *buffer, const void *bytes, size_
 static inline void buffer_puts(struct buffer *buffer, const char *text)
 {
 	buffer_append(buffer, text, strlen(text));
+}
+
+static inline const char *buffer_text(const struct buffer *buffer)
+{
+	return buffer->data ? buffer->data : "";
+}
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+	return (struct span){ buffer_text(buffer), buffer->len };
 }
 
 #endif

@@ -83,9 +83,9 @@ static size_t extend_path(struct json_reader *reader)
 static void read_attribute(struct json_reader *reader, struct span value)
 {
 	struct parser *parser = reader->parser;
-	size_t path_len = extend_path(reader);
-	const struct attribute *attribute =
-		name_index_find(&reader->attributes, buffer_span(&reader->path));
+	size_t path_len = reader->path.len ? extend_path(reader) : 0;
+	const struct attribute *attribute = name_index_find(
+		&reader->attributes, buffer_span(path_len ? &reader->path : &reader->key));
 
 	reader->path.len = path_len;
 	if (!attribute)

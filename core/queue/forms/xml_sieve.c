@@ -16,16 +16,23 @@ void xml_sieve_want(struct xml_sieve *sieve, const char *path)
 /* Of the element that `text` starts with, if it holds only text and is not wanted; or 0. */
 static size_t unwanted_length(const struct xml_sieve *sieve, struct span text, struct span tag)
 {
-	if (tag.len < strlen("<a>") || tag.data[1] == '/' ||
-	    sieve->is_wanted[name_slot((struct span){ tag.data + 1, tag.len - 2 })])
+	if (tag.len < strlen("<a>") || tag.data[1] == '/')
 		return 0;
 
-	struct span rest = span_skip(text, tag.len), ending = span_skip(tag, 1);
+	struct span name = { tag.data + 1, tag.len - 2 }, key = name;
+	struct span rest = span_skip(text, tag.len);
 
+	if (span_ends(name, "\"")) { /* <hard_request name="h_rt"> */
+		name = span_up_to(name, ' ');
+		key = span_cut(key, " name=\"", NULL, &key) ? span_up_to(key, '"') : name;
+	}
+	if (!key.len || sieve->is_wanted[name_slot(key)])
+		return 0;
 	rest = span_skip(rest, span_up_to(rest, '<').len);
-	if (!span_after(rest, "</", &rest) || !span_equal(span_head(rest, ending.len), ending))
+	if (!span_after(rest, "</", &rest) || !span_equal(span_head(rest, name.len), name) ||
+	    !span_after(span_skip(rest, name.len), ">", &rest))
 		return 0;
-	return text.len - rest.len + ending.len;
+	return text.len - rest.len;
 }
 
 /*
@@ -40,7 +47,7 @@ void xml_sieve_add(struct xml_sieve *sieve, struct span text)
 		struct span between = span_up_to(text, '<');
 
 		text = span_skip(text, between.len);
-		if (!text.len || span_trim(between).len)
+		if (!text.len || span_trim_start(between).len)
 			buffer_append(out, between.data, between.len);
 
 		struct span tag = span_head(text, span_up_to(text, '>').len + 1);

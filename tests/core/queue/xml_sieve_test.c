@@ -21,6 +21,8 @@ TEST(unwanted_elements_and_indents_are_left_out)
 		      "<Job><state> r </state></Job>");
 	expect_passed("<List><nice>0</nice><WallTime>60</WallTime></List>", "",
 		      "<List><WallTime>60</WallTime></List>");
+	expect_passed("<Job><a name=\"mem\" b=\"0\">1G</a><c d=\"e\"></c></Job>", "",
+		      "<Job></Job>");
 }
 
 TEST(what_expat_must_judge_passes)
@@ -31,7 +33,7 @@ TEST(what_expat_must_judge_passes)
 		"<tickets>0<1</tickets>",
 		"<tickets>0</tickets",
 		"<tickets/>",
-		"<a name=\"h_rt\">60</a>",
+		"<a name=\"walltime\">60</a>",
 		"<></>",
 		"prompt> <",
 	};
