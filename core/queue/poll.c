@@ -305,8 +305,10 @@ bool site_run(const struct site *site, const char *const *argv, struct buffer *o
 bool site_explain(struct site *site, const char *job_id, struct buffer *reason, struct error *err)
 {
 	const struct scheduler *scheduler = site->scheduler;
-	/* Only a number is passed on: an id comes from others' text, and must not become a flag. */
-	char *number = xasprintf("%lld", (long long)MAX(job_key_of(span_of(job_id)).number, 0));
+	/* An id comes from others' text, and must not become a flag: only its number is passed on.
+	 */
+	char *number = xasprintf("%s%lld", span_starts(span_of(job_id), "Moab.") ? "Moab." : "",
+				 (long long)MAX(job_key_of(span_of(job_id)).number, 0));
 	struct child_command command = { scheduler->detail, scheduler->environment };
 	struct child_result result;
 	bool done = run(site, command, number, &result, err) &&

@@ -194,6 +194,19 @@ def test_the_screen_lives_and_quits_while_a_poll_hangs(jobtop, terminal):
     wait_for(lambda: not is_alive(jobtop.folder / "child"), "the child's end")
 
 
+def test_moab_is_asked_why_a_job_waits_by_the_id_that_it_gave(jobtop, terminal):
+    calls = stand_ins.install(jobtop, "moab")
+    jobtop.install("showq", f"#!/bin/sh\nsed 's/^504.7./Moab.9/' {LISTINGS}/moab.txt\n")
+    screen = terminal("-d0.2", "-u", "carol", size=(120, 40))
+    screen.expect("Queue")
+    screen.press("4")
+    screen.expect("Moab.9")
+    assert not calls()
+    screen.press("Enter")
+    screen.expect("job violates a limit")
+    assert calls() == ["checkjob Moab.9"]
+
+
 def test_recordings_begun_and_ended_while_long_listings_arrive_are_whole(jobtop, terminal):
     install_squeue(jobtop, "echo JOBID PARTITION NAME USER ST TIME NODES 'NODELIST(REASON)'\n"
                            "seq -f \"%g normal job$$ alice PD 0:00 1 (Priority)\" 20000")
