@@ -30,7 +30,10 @@ struct json_reader {
 	struct buffer complaint; /* that stands in place of jobs */
 	int64_t stated_count;
 	bool in_jobs, in_errors;
-	bool is_unset; /* Slurm's { "set": false, "number": 0 } */
+
+	/* Slurm's { "set": false, "number": 0 }, whose members jq may have sorted. */
+	struct buffer number;
+	bool is_unset;
 };
 
 /* A wrapper or a login script may log in JSON. */
@@ -111,8 +114,8 @@ static void read_value(struct json_reader *reader, struct span value)
 	if (depth > JOB_DEPTH) {
 		reader->is_unset |= (span_is(key, "set") && span_is(value, "false")) ||
 				    (span_is(key, "infinite") && span_is(value, "true"));
-		if (span_is(key, "number") && !reader->is_unset)
-			reader->key.len = 0;
+		if (span_is(key, "number"))
+			buffer_append(&reader->number, value.data, value.len);
 	}
 	if (reader->in_jobs && depth >= JOB_DEPTH)
 		read_attribute(reader, value);
@@ -160,6 +163,7 @@ static void open_level(struct json_reader *reader)
 	if (depth <= JOB_DEPTH)
 		reader->key.len = 0;
 	reader->path_lens[depth - 1] = extend_path(reader);
+	reader->number.len = 0;
 	reader->is_unset = false;
 }
 
@@ -167,8 +171,11 @@ static bool close_level(struct json_reader *reader, struct error *err)
 {
 	struct parser *parser = reader->parser;
 
-	reader->path.len = reader->path_lens[reader->scanner.depth];
 	reader->key.len = 0;
+	if (reader->in_jobs && reader->number.len && !reader->is_unset)
+		read_attribute(reader, buffer_span(&reader->number));
+	reader->number.len = 0;
+	reader->path.len = reader->path_lens[reader->scanner.depth];
 	if (reader->scanner.depth != LIST_DEPTH || !parser->has_entry)
 		return true;
 	if (!entry_field(parser, FIELD_ID).len)
@@ -237,6 +244,7 @@ static void close_json(void *state)
 
 	buffer_free(&reader->scanner.string);
 	buffer_free(&reader->key);
+	buffer_free(&reader->number);
 	buffer_free(&reader->path);
 	buffer_free(&reader->complaint);
 	free(reader);

@@ -82,6 +82,9 @@ TEST(slurms_state_flags_say_more_than_its_state)
 
 TEST(slurm_may_have_no_jobs_or_no_limit)
 {
+	expect_read("{\"jobs\":[{\"cpus\":{\"number\":2,\"set\":true},\"job_id\":1,"
+		    "\"time_limit\":{\"number\":0,\"set\":false}}]}",
+		    ",2,,1,,,,,,,,\n1 jobs.");
 	expect_read("No jobs in the system\n", "\n0 jobs.");
 	expect_read("{\"jobs\":[{\"job_id\":1,\"time_limit\":4294967295}]}", ",1,,,,,,,,\n1 jobs.");
 }
