@@ -14,6 +14,7 @@
 #include "jobtop/value.h"
 
 enum { TICK_MS = 50, GRACE_MS = 200, READ_BYTES = 64 * 1024, KEPT_BYTES = 64 * 1024 };
+enum { PAUSE_MS = 2000 }; /* a tick so long was spent stopped, as by Ctrl-Z */
 enum { EXIT_NOT_STARTED = 127 };
 
 static bool is_program(const char *path)
@@ -172,16 +173,20 @@ bool child_read(struct child *child, const struct child_command *command,
 }
 
 /* Waits for the exit, not for the pipes to close: a child of its own may keep them open. */
-static bool follow(struct child *child, const struct child_command *command, int64_t started_ms,
+static bool follow(struct child *child, const struct child_command *command,
 		   struct child_result *result, struct error *err)
 {
 	const char *name = command->argv[0];
+	int64_t ticked_ms = clock_monotonic_ms();
 
 	for (int wait_ms = 1;;) {
 		bool ended = child_has_ended(child);
 		bool is_ready =
 			poll(child->pipes, ARRAY_SIZE(child->pipes), ended ? 0 : wait_ms) > 0;
+		int64_t tick_ms = clock_monotonic_ms() - ticked_ms;
 
+		ticked_ms += tick_ms;
+		result->took_ms += tick_ms < PAUSE_MS ? tick_ms : TICK_MS;
 		if (ended && !is_ready)
 			return true;
 		if (is_ready && !child_read(child, command, result, err))
@@ -195,7 +200,7 @@ static bool follow(struct child *child, const struct child_command *command, int
 			command->timeout_ms +
 			MIN((int64_t)(child->bytes_read >> 20) * SECOND_MS, command->most_extra_ms);
 
-		if (clock_monotonic_ms() - started_ms > allowed_ms)
+		if (result->took_ms > allowed_ms)
 			return error_set(err, "%s timed out after %s", name,
 					 format_duration((double)allowed_ms / 1000).text);
 		if (command->cancel && *command->cancel)
@@ -230,20 +235,18 @@ int child_end(struct child *child, int64_t deadline_ms)
 bool child_run(const struct child_command *command, struct child_result *result, struct error *err)
 {
 	struct child child;
-	int64_t started_ms = clock_monotonic_ms();
 
 	*result = (struct child_result){ .exit_status = -1 };
 
 	if (!child_start(&child, command, err))
 		return false;
 
-	bool done = follow(&child, command, started_ms, result, err);
+	bool done = follow(&child, command, result, err);
 
 	child_ask_to_end(&child);
 
 	int status = child_end(&child, clock_monotonic_ms() + GRACE_MS);
 
-	result->took_ms = clock_monotonic_ms() - started_ms;
 	if (done && WIFSIGNALED(status))
 		return error_set(err, "%s was ended by signal %d", command->argv[0],
 				 WTERMSIG(status));

@@ -161,12 +161,13 @@ static bool entry_open(struct entry *entry, const struct site *site, const char 
 		       struct error *err)
 {
 	int64_t patience_ms = TIMEOUTS_WAITED * site->timeout_ms + SECOND_MS;
-	int64_t until_ms = clock_monotonic_ms() + patience_ms;
 	int folder = open_folder();
 	bool is_open = folder < 0;
 
 	*entry = (struct entry){ key_of(site, argv), -1 };
-	while (!is_open && !site->cancel && clock_monotonic_ms() < until_ms)
+	/* Counted in tries, since the clock runs on while this jobtop is stopped. */
+	for (int64_t tries = patience_ms / LOCK_RETRY_MS; !is_open && !site->cancel && tries;
+	     tries--)
 		if (!(is_open = try_to_lock(entry, folder)))
 			poll(NULL, 0, LOCK_RETRY_MS);
 	if (folder >= 0)
@@ -316,7 +317,7 @@ void cache_poll(struct site *site, int64_t since_ms, int64_t floor_ms, struct an
 	*answer = (struct answer){ .scheduler = site->scheduler ? site->scheduler->name : NULL,
 				   .started_ms = clock_monotonic_ms() };
 	if (!entry_open(&entry, site, NULL, &answer->error)) {
-		answer->took_ms = clock_monotonic_ms() - answer->started_ms;
+		answer->took_ms = TIMEOUTS_WAITED * site->timeout_ms;
 	} else if (!load(&entry, since_ms, floor_ms, answer)) {
 		site_poll(site, answer);
 		if (!site->cancel)
@@ -341,8 +342,8 @@ static bool load_text(const struct entry *entry, int64_t max_age_ms, struct stor
 	return true;
 }
 
-bool site_ask(const struct site *site, const char *const *argv, int64_t max_age_ms,
-	      struct buffer *out, int64_t *read_ms, struct error *err)
+bool site_ask(struct site *site, const char *const *argv, int64_t max_age_ms, struct buffer *out,
+	      int64_t *read_ms, struct error *err)
 {
 	struct stored_answer stored = { .started_ms = clock_monotonic_ms() };
 	struct buffer text = { 0 };

@@ -32,7 +32,7 @@ static const struct scheduler unknown_qstat = {
 };
 
 /* `command` has its own argv, and `last` may add a word to it. */
-static bool run(const struct site *site, struct child_command command, const char *last,
+static bool run(struct site *site, struct child_command command, const char *last,
 		struct child_result *result, struct error *err)
 {
 	LIST_OF(const char *) argv = { 0 };
@@ -58,6 +58,7 @@ static bool run(const struct site *site, struct child_command command, const cha
 
 	bool done = child_run(&command, result, err);
 
+	site->busy_ms += result->took_ms;
 	list_free(&argv);
 	strings_free(&environment);
 	return done;
@@ -132,7 +133,7 @@ static char *new_row_mark(const struct site *site, const char *program)
 	return xasprintf("%llu:", (unsigned long long)number);
 }
 
-static enum outcome list_with(const struct site *site, const struct scheduler *scheduler,
+static enum outcome list_with(struct site *site, const struct scheduler *scheduler,
 			      const char *const *argv, struct answer *answer)
 {
 	struct reading reading = { parser_new(clock_wall_ms()), argv[0] };
@@ -169,7 +170,7 @@ static enum outcome list_with(const struct site *site, const struct scheduler *s
 	return answer->listing ? ANSWERED : outcome;
 }
 
-static void add_capacity(const struct site *site, const struct scheduler *scheduler,
+static void add_capacity(struct site *site, const struct scheduler *scheduler,
 			 struct listing *listing)
 {
 	struct child_command command = {
@@ -220,7 +221,7 @@ static const struct scheduler *signed_by(const struct child_result *result)
 }
 
 /* Five products install a qstat. Neither probe reaches a server, or lists anything. */
-static const struct scheduler *identify_qstat(const struct site *site, struct error *err)
+static const struct scheduler *identify_qstat(struct site *site, struct error *err)
 {
 	bool expects_sge = getenv(scheduler_sge.home_variable);
 	const char *probes[] = { expects_sge ? "-help" : "--version",
@@ -241,8 +242,7 @@ static const struct scheduler *identify_qstat(const struct site *site, struct er
 	return expects_sge ? &scheduler_sge : &unknown_qstat;
 }
 
-static const struct scheduler *identify(const struct site *site, const char *program,
-					struct error *err)
+static const struct scheduler *identify(struct site *site, const char *program, struct error *err)
 {
 	const struct scheduler *const *each = schedulers;
 
@@ -281,17 +281,17 @@ void site_poll(struct site *site, struct answer *answer)
 {
 	int64_t started_ms = clock_monotonic_ms();
 
+	site->busy_ms = 0;
 	*answer = (struct answer){ .scheduler = site->scheduler ? site->scheduler->name : NULL };
 	if (site->scheduler)
 		list(site, site->scheduler, answer);
 	else
 		search(site, answer);
 	answer->started_ms = started_ms;
-	answer->took_ms = clock_monotonic_ms() - started_ms;
+	answer->took_ms = site->busy_ms;
 }
 
-bool site_run(const struct site *site, const char *const *argv, struct buffer *out,
-	      struct error *err)
+bool site_run(struct site *site, const char *const *argv, struct buffer *out, struct error *err)
 {
 	struct child_result result;
 	bool done = run(site, (struct child_command){ .argv = argv }, NULL, &result, err) &&

@@ -24,7 +24,6 @@ void site_copy(struct site *copy, const struct site *site);
 void site_poll(struct site *site, struct answer *answer);
 bool site_explain(struct site *site, const char *job_id, struct buffer *reason, struct error *err);
 /* Appends what it prints. Any exit status but 0 is a failure. */
-bool site_run(const struct site *site, const char *const *argv, struct buffer *out,
-	      struct error *err);
+bool site_run(struct site *site, const char *const *argv, struct buffer *out, struct error *err);
 
 #endif

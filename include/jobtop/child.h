@@ -27,7 +27,7 @@ struct child_command {
 struct child_result {
 	struct buffer out, errors;
 	int exit_status;
-	int64_t took_ms;
+	int64_t took_ms; /* without the time that jobtop was stopped for */
 };
 
 /*

@@ -17,6 +17,7 @@ struct site {
 	struct strings programs; /* that may list jobs here, the likeliest first */
 	struct strings wrapper;
 	int64_t timeout_ms;
+	int64_t busy_ms; /* that its commands have taken */
 	atomic_bool cancel;
 };
 
@@ -27,7 +28,7 @@ void site_free(struct site *site);
  * Appends what a command prints, or printed for any jobtop less than `max_age_ms` ago. `read_ms` is
  * when that was, and is set on failure too. Blocks, so call it from a worker.
  */
-bool site_ask(const struct site *site, const char *const *argv, int64_t max_age_ms,
-	      struct buffer *out, int64_t *read_ms, struct error *err);
+bool site_ask(struct site *site, const char *const *argv, int64_t max_age_ms, struct buffer *out,
+	      int64_t *read_ms, struct error *err);
 
 #endif

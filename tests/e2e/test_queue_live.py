@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -279,6 +280,19 @@ def test_a_jobtop_that_is_stopped_in_its_poll_holds_up_no_other(jobtop, spawn):
 
 
 @pytest.mark.root
+def test_the_time_that_a_jobtop_is_stopped_is_not_the_schedulers(jobtop, spawn):
+    install_squeue(jobtop, "touch begun; until [ -e go ]; do sleep 0.05; done; sleep 0.2; "
+                           f"cat {LISTINGS}/slurm.txt")
+    jobtop.configure("[queue]\ntimeout = 3\n")
+    stopped = spawn(*jobtop.argv("queue"))
+    wait_for((jobtop.folder / "begun").exists, "the poll")
+    stopped.send_signal(signal.SIGSTOP)
+    time.sleep(3.5)  # beyond the time-out
+    (jobtop.folder / "go").touch()
+    stopped.send_signal(signal.SIGCONT)
+    assert stopped.wait() == 0
+
+
 def test_the_sites_file_sets_a_floor_and_a_wrapper_whatever_the_user_says(jobtop):
     runs = install_squeue(jobtop, f'[ "$VIA" = site ] && cat {LISTINGS}/slurm.txt')
     (jobtop.folder / "etc").mkdir()
