@@ -90,6 +90,8 @@ struct dialect {
 
 	/* Hooks, which may be NULL but for `interpret`. */
 	enum job_state (*state_of)(struct span native); /* instead of `states` */
+	/* Is this line what the command prints in place of an empty listing? */
+	bool (*means_no_jobs)(struct span line);
 	/* Does this line begin a table, though it is no header? */
 	bool (*opens_table)(struct span line);
 	/* A line of a table that is no row: a title, a total, more about the job above. */

@@ -143,6 +143,9 @@ static void find_form(struct parser *parser, struct span line)
 		if (parser->form_state)
 			parser->form = forms[i];
 	}
+	for (const struct dialect *const *each = dialects; *each; each++)
+		if ((*each)->means_no_jobs && (*each)->means_no_jobs(span_trim(bare)))
+			parser->empty_dialect = *each;
 	if (!parser->form && span_trim(bare).len) {
 		buffer_clear(&parser->line_above);
 		buffer_append(&parser->line_above, bare.data, bare.len);
@@ -273,8 +276,10 @@ static bool read_to_end(struct parser *parser, struct error *err)
 
 	if (last_line.len && !read_line(parser, last_line, false, err))
 		return false;
-	if (!parser->form)
-		return not_a_listing(parser, err);
+	if (!parser->form) {
+		parser->dialect = parser->empty_dialect;
+		return parser->dialect || not_a_listing(parser, err);
+	}
 	if (last_line.len && !is_prompt(last_line) && !parser->form->is_markup)
 		parser->doubt = "the last line has no line break, so the listing may be cut short";
 	if (!parser->form->finish(parser->form_state, err))
@@ -299,6 +304,6 @@ struct listing *parser_finish(struct parser *parser, struct error *err)
 	parser->jobs.items = NULL;
 	listing_finish(listing);
 	if (!parser->doubt && listing_has_repeats(listing))
-		parser->doubt = "a job is listed twice, and counted twice: are these two listings?";
+		parser->doubt = "an id is listed twice, so a job may be counted twice";
 	return shared_ref(listing);
 }

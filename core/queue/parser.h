@@ -21,6 +21,7 @@ extern const struct form form_xml, form_json, form_attributes, form_lsf_long, fo
 struct parser {
 	int64_t now_wall_ms; /* UNKNOWN for saved output */
 	const struct dialect *dialect;
+	const struct dialect *empty_dialect; /* believed only if no listing follows */
 	struct listing *listing;
 	LIST_OF(struct job) jobs;
 	const char *doubt;

@@ -59,8 +59,10 @@ static bool read_id(const struct style *style, struct span text, struct span *id
 
 static bool is_within_job(const struct paragraphs *reader, struct span line)
 {
-	return indent_of(line) > reader->margin &&
-	       span_up_to(line, reader->style->sign).len < line.len;
+	struct span before = span_up_to(line, reader->style->sign), name = span_trim(before);
+
+	return indent_of(line) > reader->margin && before.len < line.len && name.len &&
+	       !span_contains(name, " ");
 }
 
 static void *open_paragraphs(struct parser *parser, struct span line)

@@ -38,22 +38,23 @@ static bool is_part_of_name(struct span cell, const char *name)
 		start--;
 	while (isdigit((unsigned char)name[end]))
 		end++;
-	return isalpha((unsigned char)name[end]) || (end > cell.len && name[start] == '0');
+	return (end == start && isalpha((unsigned char)name[end])) ||
+	       (end > cell.len && name[start] == '0');
 }
 
 static bool is_part_of_place(struct span cell, enum field field, const struct job *jobs,
 			     size_t count)
 {
-	bool is_part = false;
+	const char *nearest = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		const char *name = field == FIELD_QUEUE ? jobs[i].queue : jobs[i].hosts;
 
 		if (name && span_is(cell, name))
 			return false;
-		is_part |= name && is_part_of_name(cell, name);
+		nearest = name ? name : nearest;
 	}
-	return is_part;
+	return nearest && is_part_of_name(cell, nearest);
 }
 
 bool last_cell_is_cut(const struct header *header, const struct table_row *row,

@@ -112,7 +112,7 @@ static bool may_begin_date(struct span word)
 }
 
 /* A date is one word. */
-static size_t find_words(const struct header *header, struct span line,
+static size_t find_words(const struct header *header, struct span line, bool splits_cells,
 			 struct word words[MOST_WORDS])
 {
 	size_t count = 0, end = 0;
@@ -126,7 +126,7 @@ static size_t find_words(const struct header *header, struct span line,
 		text.len = MAX(text.len, date_len);
 		if (is_date || starts_with_digit(text))
 			text.len += suffix_length(span_skip(line, start + text.len), is_date);
-		if (header->cells_may_touch)
+		if (splits_cells)
 			text.len = length_within_column(header, line, start, text.len);
 		if (count == MOST_WORDS - 1)
 			text = span_trim(span_skip(line, start));
@@ -160,7 +160,7 @@ static bool is_count(struct span text)
 	if (!starts_with_digit(text))
 		return is_figure(text);
 	for (size_t i = 1; i < text.len; i++)
-		if (!isdigit((unsigned char)text.data[i]) && !strchr(".-*KM", text.data[i]))
+		if (!isdigit((unsigned char)text.data[i]) && !strchr(".-*kKM", text.data[i]))
 			return false;
 	return true;
 }
@@ -260,8 +260,10 @@ static bool fit_aligned(const struct header *header, struct span line, struct ta
 {
 	struct word words[MOST_WORDS];
 	struct step steps[MOST_WORDS][MOST_COLUMNS], last = { .cost = COST_IMPOSSIBLE };
-	size_t count = find_words(header, line, words);
+	size_t count = find_words(header, line, false, words);
 
+	if (header->cells_may_touch && count < header->count - 1) /* the last is for remarks */
+		count = find_words(header, line, true, words);
 	if (count == 0)
 		return false;
 	/* A paste often loses the indent of its first line, which is the header. */
@@ -300,6 +302,21 @@ struct span header_cell(const struct header *header, const struct table_row *row
 	return span_of("");
 }
 
+/* A job that waits has no host. In a row that is pushed aside, that is the start of its name. */
+static void give_host_to_name(const struct header *header, struct table_row *row)
+{
+	for (size_t at = 0; at + 1 < header->count; at++) {
+		struct span *host = &row->cells[at], *name = host + 1;
+
+		if (header->columns[at].heading->field != FIELD_HOSTS ||
+		    header->columns[at + 1].heading->field != FIELD_NAME || !name->len ||
+		    is_placeholder(*host) || name->data != host->data + host->len + 1)
+			continue;
+		*name = (struct span){ host->data, (size_t)(name->data - host->data) + name->len };
+		host->len = 0;
+	}
+}
+
 bool header_fit(const struct header *header, struct span line, struct table_row *row)
 {
 	if (!(header->delimiter ? fit_delimited(header, line, row) :
@@ -309,6 +326,8 @@ bool header_fit(const struct header *header, struct span line, struct table_row 
 	struct span state = header_cell(header, row, FIELD_STATE);
 
 	row->state = dialect_state(header->dialect, state);
+	if (!header->delimiter && (row->state == JOB_PENDING || row->state == JOB_HELD))
+		give_host_to_name(header, row);
 	for (row->last_at = header->count - 1; !row->cells[row->last_at].len;)
 		row->last_at--;
 	return !starts_with_digit(state);

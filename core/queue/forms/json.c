@@ -204,11 +204,18 @@ static bool read_token(struct json_reader *reader, enum json_token token, struct
 	}
 }
 
+static bool opens_member(struct span text)
+{
+	return span_contains(text, "\":{") || span_contains(text, "\": {");
+}
+
 static bool read_json(void *state, struct span line, struct error *err)
 {
 	struct json_reader *reader = state;
 	struct json_scanner *scanner = &reader->scanner;
 	const struct parser *parser = reader->parser;
+	bool is_json = scanner->depth || json_begins_object(line) ||
+		       span_starts(span_trim(line), "\""); /* and no prompt */
 	struct span text = { 0 };
 
 	json_scan_line(scanner, line, parser->line_is_ended,
@@ -216,8 +223,7 @@ static bool read_json(void *state, struct span line, struct error *err)
 	for (enum json_token token; (token = json_next_token(scanner, &text));)
 		if (!read_token(reader, token, text, err))
 			return false;
-	if (scanner->rest.len &&
-	    (span_contains(scanner->rest, "\":{") || span_contains(scanner->rest, "\": {")))
+	if (scanner->rest.len && is_json && opens_member(scanner->rest))
 		return error_set(err, "unusable JSON at line %zu: it goes on after its last brace",
 				 parser->line_number);
 	return true;

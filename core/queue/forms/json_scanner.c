@@ -94,7 +94,7 @@ static bool follows_member(struct span text)
 		return true;
 	do
 		text = span_trim_start(text);
-	while (span_after(text, "}", &text));
+	while (span_after(text, "}", &text) || span_after(text, "]", &text));
 	if (!span_after(text, ",", &text))
 		return !text.len;
 	if (!span_after(span_trim_start(text), "\"", &text))

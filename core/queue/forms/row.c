@@ -5,7 +5,7 @@
 #include "core/queue/job_id.h"
 #include "jobtop/text.h"
 
-enum { QUOTED_BYTES = 120 };
+enum { QUOTED_BYTES = 120, LEAST_TELLING_COLUMNS = 4 };
 
 /* "3 jobs wait here", in a mail or a banner. */
 static bool is_prose(const struct table_reader *table, struct span line)
@@ -81,7 +81,9 @@ static bool is_row_but_for_id(const struct table_reader *table, struct span line
 	struct header lenient = table->header;
 	struct table_row row;
 
-	if (!lenient.count || table->is_interrupted || is_prose(table, line))
+	/* A footer or a prompt fits a narrow table too easily. */
+	if (lenient.count <= LEAST_TELLING_COLUMNS || table->is_interrupted ||
+	    is_prose(table, line))
 		return false;
 	lenient.columns[lenient.id_at].heading = &any_id;
 	return header_fit(&lenient, line, &row) && row.state != JOB_UNKNOWN &&
@@ -98,7 +100,7 @@ static bool has_id_in_place(const struct header *header, struct span line)
 
 bool row_is_broken(const struct table_reader *table, struct span line)
 {
-	const struct parser *parser = table->parser;
+	struct parser *parser = table->parser;
 	const struct header *header = &table->header;
 
 	if (header->delimiter && header->count > 2 &&
@@ -112,8 +114,12 @@ bool row_is_broken(const struct table_reader *table, struct span line)
 	if (!starts_with_id(line) || !starts_with_digit(span_trim(line)))
 		return false;
 	if (table->is_interrupted &&
-	    !is_near_job(line, entry_field(parser, FIELD_ID), parser->line_is_ended ? 2 : 1))
+	    !is_near_job(line, entry_field(parser, FIELD_ID), parser->line_is_ended ? 2 : 1)) {
+		if (!is_prose(table, line) && span_contains(span_trim(line), "  "))
+			parser->doubt =
+				"a line that begins like a row, but is none, was passed over";
 		return false;
+	}
 	return !is_prose(table, line);
 }
 

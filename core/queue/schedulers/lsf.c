@@ -65,9 +65,10 @@ static const struct state_name states[] = {
 };
 
 /* "No unfinished job found", "No pending job found in queue <long>". */
-static bool opens_table(struct span line)
+static bool means_no_jobs(struct span line)
 {
-	return span_starts(line, "No ") && span_contains(span_head(line, 32), " job found");
+	return span_starts(line, "No ") && span_contains(span_head(line, 32), " job found") &&
+	       !span_starts(line, "No such");
 }
 
 /* Below a row are its further hosts, in their column, or with -p and -s its reasons. */
@@ -80,7 +81,8 @@ static bool read_aside(struct parser *parser, struct span line)
 	if (!parser->has_entry || (starts_with_digit(text) && span_contains(text, "  ")))
 		return false;
 	if (span_contains(text, " ")) {
-		if (indent != REASON_INDENT && !span_ends(text, ";"))
+		if (indent != REASON_INDENT && !span_ends(text, ";") &&
+		    !(indent && span_contains(text, ": ")))
 			return false;
 		entry_extend(parser, FIELD_REASON, " ", text);
 	} else {
@@ -150,7 +152,7 @@ const struct dialect dialect_lsf = {
 	.attributes = attributes,
 	.states = states,
 	.pair_is_hours = true,
-	.opens_table = opens_table,
+	.means_no_jobs = means_no_jobs,
 	.read_aside = read_aside,
 	.interpret = interpret,
 };

@@ -185,8 +185,7 @@ static void read_place(const struct parser *parser, struct job *job)
 				 hosts.len ? span_trim(hosts) : entry_field(parser, FIELD_HOSTS));
 }
 
-/* What scontrol says of an empty queue. */
-static bool opens_table(struct span line)
+static bool means_no_jobs(struct span line)
 {
 	return span_is(line, "No jobs in the system");
 }
@@ -218,7 +217,7 @@ const struct dialect dialect_slurm = {
 		      "JOBID PARTITION NAME USER STATE TIME TIME_LIMIT NODES NODELIST(REASON)"),
 	.attributes = attributes,
 	.state_of = state_of,
-	.opens_table = opens_table,
+	.means_no_jobs = means_no_jobs,
 	.cells_may_touch = true,
 	.interpret = interpret,
 };

@@ -48,6 +48,8 @@ TEST(json_may_be_laid_out_in_any_way)
 	expect_read(
 		"{\"RECORDS\":[\n{\"JOBID\":\"1\"},\nLSF is slow [mbatchd]\n{\"JOBID\":\"2\"}]}\n",
 		"\n2,");
+	expect_read("{\"Jobs\":{\"1\":{\"x\":[{\n\"a\":\"b\"}]},\"2\":{}}}\ndone {\"a\":{}}\n",
+		    "2 jobs.");
 	expect_read("{\"level\":\"warn\"}\nJob Id: 1\n    job_state = R\n\n", "1,,,running");
 }
 
@@ -135,10 +137,12 @@ TEST(what_lists_no_jobs_or_too_few_is_an_error)
 TEST(a_doubtful_paste_is_warned_of)
 {
 	expect_read("    queue = batch\n\n" PBS_JOB, "it begins within a job");
+	expect_read("  $ A=1 qstat -f\n" PBS_JOB, "1 jobs.");
+	expect_read("  =====\n" PBS_JOB, "1 jobs.");
 	expect_read("$ export A=1\n" PBS_JOB, "1 jobs.");
 	expect_read("Job Id: 1\n    job_state = R\n", "its only job seems incomplete");
 	expect_read("Job Id: 1\n    job_state = R\n    project = p\n", "1 jobs.");
-	expect_read(PBS_JOB PBS_JOB, "a job is listed twice");
+	expect_read(PBS_JOB PBS_JOB, "an id is listed twice");
 }
 
 TEST(a_folded_line_goes_on_with_its_value)

@@ -49,6 +49,8 @@ TEST(squeue_cells_may_touch)
 {
 	expect_read("JOBID   NAME      USER    STATE\n7       a_long_namann     RUNNING\n",
 		    "7,ann,a_long_nam,running");
+	expect_read("JOBID  NAME   USER      ST\n7      データ解析  john.doe  R\n",
+		    "7,john.doe,データ解析,running");
 }
 
 TEST(only_a_job_that_is_ending_has_neither_hosts_nor_a_reason)
@@ -88,6 +90,7 @@ TEST(text_below_a_table_is_no_broken_row)
 	expect_read(SQUEUE SQUEUE_ROW "-- \n1200  Main St\n", "1 jobs");
 	expect_read(SQUEUE SQUEUE_ROW "$ ps\n  4321 pts/0    00:00:00 bash\n$ sbatch x\n70002\n",
 		    "1 jobs");
+	expect_read("JOBID USER STATE\n1 a RUNNING\nTotal:  2  running\n", "1 jobs.");
 	expect_read(BJOBS "\n  Thanks\n  Ann\n", "7,ann,relax,running,RUN,normal,4,1,1,,n1,");
 	expect_read(QSTAT "8.head  relax  ann  0 Q batch\n\n   Thanks\n", "pending,Q,batch,,,1,,");
 }
@@ -97,6 +100,8 @@ TEST(a_row_that_cannot_be_read_is_never_passed_over)
 	expect_read(SQUEUE SQUEUE_ROW "warning: slow\n  70002      main    rel\n", "error: line 4");
 	expect_read(SQUEUE "  XXXXX      main    relax      ann  R       0:09      1 c01\n",
 		    "error: line 2");
+	expect_read(SQUEUE SQUEUE_ROW "warning: slow\n    900      main    rel\n",
+		    "1 jobs; a line that begins like a row");
 	expect_read("ACCOUNT  JOBID  ST  NODES\nphysics  7\n", "error: line 2");
 }
 
@@ -125,6 +130,8 @@ TEST(a_whole_row_needs_no_line_break)
 	expect_read(SQUEUE SQUEUE_START "c1  \n" SQUEUE_START "c2  \n" SQUEUE_START "c3 ",
 		    "3 jobs; the last line has no line break");
 	expect_read(QSTAT "8.head  relax  ann   00:01:00 R batch", "2 jobs");
+	expect_read(QSTAT "8.head  a  ann  0 Q long\n9.head  a  ann  0 Q bat", "3 jobs");
+	expect_read(SQUEUE SQUEUE_START "gpu1a\n" SQUEUE_START "gpu1", "2 jobs");
 	expect_read(QSTAT_A "123:4", "1 jobs");
 	expect_read(QSTAT_A "--", "1 jobs");
 }
@@ -242,6 +249,12 @@ TEST(showq_has_slurms_arrays_and_mauis_idle_jobs)
 TEST(bjobs_may_say_more_or_lose_its_indents)
 {
 	expect_read("No pending job found in queue <long>\n", "0 jobs");
+	expect_read("No running job found\n{\"RECORDS\":[{\"JOBID\":\"1\"}]}\n", "1 jobs.");
+	expect_read("No such job found on server\n", "error: not a queue listing");
+	expect_read(
+		BJOBS "8     christopher PEND normal login1.hpc.example     sleep 9  Mar  2 08:00\n"
+		      "  Job slot limit reached: 3 hosts\n",
+		"8,christopher,sleep 9,pending,PEND,normal,,,1,Job slot limit reached: 3 hosts,,");
 	expect_read(BJOBS "4*n2\n", "normal,8,2,1,,\"n1,n2\"");
 	expect_read(
 		"Job <7>, User <ann>, Sta\ntus <RUN>, Queue <normal>\n"
