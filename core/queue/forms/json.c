@@ -216,10 +216,12 @@ static bool read_json(void *state, struct span line, struct error *err)
 	const struct parser *parser = reader->parser;
 	bool is_json = scanner->depth || json_begins_object(line) ||
 		       span_starts(span_trim(line), "\""); /* and no prompt */
-	struct span text = { 0 };
+	struct span key, text = { 0 };
 
 	json_scan_line(scanner, line, parser->line_is_ended,
 		       parser->dialect == &dialect_pbs && scanner->depth >= JOB_DEPTH);
+	if (json_is_plain_member(scanner, &key, &text))
+		return read_key(reader, key, err) && read_token(reader, JSON_VALUE, text, err);
 	for (enum json_token token; (token = json_next_token(scanner, &text));)
 		if (!read_token(reader, token, text, err))
 			return false;

@@ -145,6 +145,20 @@ static enum json_token open_level(struct json_scanner *scanner)
 	return JSON_OPEN;
 }
 
+bool json_is_plain_member(const struct json_scanner *scanner, struct span *key, struct span *value)
+{
+	struct span text = scanner->rest;
+
+	text.len -= span_ends(text, ",");
+	if (!scanner->may_be_raw || !span_after(text, "\"", &text))
+		return false;
+	*key = span_up_to(text, '"');
+	if (!span_after(span_skip(text, key->len), "\":\"", &text))
+		return false;
+	*value = span_up_to(text, '"');
+	return value->len + 1 == text.len && !span_ends(*value, "\\");
+}
+
 enum json_token json_next_token(struct json_scanner *scanner, struct span *text)
 {
 	if (scanner->is_in_string)

@@ -36,6 +36,8 @@ bool json_begins_object(struct span text);
 /* With `is_unescaped`, a value that is no sound JSON is ended by the layout of the lines. */
 void json_scan_line(struct json_scanner *scanner, struct span line, bool is_ended,
 		    bool is_unescaped);
+/* Is the line just "key":"value"? Most of PBS's are, and need not be taken token by token. */
+bool json_is_plain_member(const struct json_scanner *scanner, struct span *key, struct span *value);
 /* `*text` lasts until the next call. What is outside a document is left in `rest`. */
 enum json_token json_next_token(struct json_scanner *scanner, struct span *text);
 
