@@ -12,13 +12,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/proc/procfs.h"
 #include "core/queue/parse.h"
 #include "jobtop/child.h"
 #include "jobtop/clock.h"
 #include "jobtop/file.h"
 #include "jobtop/shared.h"
 
-enum { LOCK_RETRY_MS = 20, TIMEOUTS_WAITED = 2, NAME_BYTES = 16 };
+enum { LOCK_RETRY_MS = 20, TIMEOUTS_WAITED = 2, SCHEDULER_BYTES = 16 };
 
 struct entry {
 	uint64_t key;
@@ -29,7 +30,7 @@ struct entry {
 struct stored_answer {
 	uint64_t key; /* written last, so that a torn file matches nothing */
 	int64_t started_ms, took_ms;
-	char scheduler[NAME_BYTES], listing_scheduler[NAME_BYTES];
+	char scheduler[SCHEDULER_BYTES], listing_scheduler[SCHEDULER_BYTES];
 	struct error error;
 	bool is_good;
 	struct capacity slots, nodes;
@@ -124,16 +125,16 @@ static int open_folder(void)
 
 static bool is_stopped(pid_t pid)
 {
-	char *path = xasprintf("/proc/%d/stat", pid);
-	struct buffer line = { 0 };
-	struct error ignored;
-	const char *end_of_name =
-		file_read(path, BUFSIZ, &line, &ignored) ? strrchr(buffer_text(&line), ')') : NULL;
-	bool is_so = end_of_name && strncasecmp(end_of_name, ") T", 3) == 0;
+	int proc_fd = open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat_line line;
 
-	buffer_free(&line);
-	free(path);
-	return is_so;
+	if (proc_fd < 0)
+		return false;
+
+	bool is_read = procfs_stat(proc_fd, pid, &line);
+
+	close(proc_fd);
+	return is_read && (line.state == 'T' || line.state == 't');
 }
 
 /* False if another jobtop has it. One that was stopped with Ctrl-Z is left with the old file. */
@@ -218,9 +219,9 @@ static void store(const struct entry *entry, const struct answer *answer)
 	struct buffer strings = { 0 };
 	struct span jobs = span_of("");
 
-	snprintf(stored.scheduler, NAME_BYTES, "%.*s", SPAN_ARGS(span_of(answer->scheduler)));
+	snprintf(stored.scheduler, SCHEDULER_BYTES, "%.*s", SPAN_ARGS(span_of(answer->scheduler)));
 	if (listing) {
-		snprintf(stored.listing_scheduler, NAME_BYTES, "%.*s",
+		snprintf(stored.listing_scheduler, SCHEDULER_BYTES, "%.*s",
 			 SPAN_ARGS(span_of(listing->scheduler)));
 		stored.slots = listing->slots;
 		stored.nodes = listing->nodes;
@@ -241,10 +242,10 @@ static void store(const struct entry *entry, const struct answer *answer)
 	buffer_free(&strings);
 }
 
-static const char *lasting_name(const char stored[NAME_BYTES])
+static const char *lasting_name(const char stored[SCHEDULER_BYTES])
 {
 	const struct scheduler *scheduler =
-		memchr(stored, '\0', NAME_BYTES) ? scheduler_named(stored) : NULL;
+		memchr(stored, '\0', SCHEDULER_BYTES) ? scheduler_named(stored) : NULL;
 
 	return scheduler ? scheduler->name : NULL;
 }

@@ -291,11 +291,19 @@ void site_poll(struct site *site, struct answer *answer)
 	answer->took_ms = site->busy_ms;
 }
 
+/* Any exit status but 0 is a failure. */
+static bool run_to_success(struct site *site, struct child_command command, const char *last,
+			   struct child_result *result, struct error *err)
+{
+	return run(site, command, last, result, err) &&
+	       (result->exit_status == 0 || blame(command.argv[0], result, err));
+}
+
 bool site_run(struct site *site, const char *const *argv, struct buffer *out, struct error *err)
 {
 	struct child_result result;
-	bool done = run(site, (struct child_command){ .argv = argv }, NULL, &result, err) &&
-		    (result.exit_status == 0 || blame(argv[0], &result, err));
+	bool done =
+		run_to_success(site, (struct child_command){ .argv = argv }, NULL, &result, err);
 
 	buffer_puts(out, buffer_text(&result.out));
 	child_result_free(&result);
@@ -311,8 +319,7 @@ bool site_explain(struct site *site, const char *job_id, struct buffer *reason, 
 				 (long long)MAX(job_key_of(span_of(job_id)).number, 0));
 	struct child_command command = { scheduler->detail, scheduler->environment };
 	struct child_result result;
-	bool done = run(site, command, number, &result, err) &&
-		    (result.exit_status == 0 || blame(scheduler->detail[0], &result, err));
+	bool done = run_to_success(site, command, number, &result, err);
 
 	if (done)
 		scheduler->read_detail(buffer_span(&result.out), reason);

@@ -35,6 +35,11 @@ bool starts_nocase(struct span text, const char *prefix)
 	return span_is_nocase(span_head(text, strlen(prefix)), prefix);
 }
 
+size_t indent_bytes(struct span line)
+{
+	return line.len - span_trim_start(line).len;
+}
+
 static bool take_number(struct span *text, int64_t *number)
 {
 	return starts_with_digit(*text) && span_next_int(text, number) && *number <= LARGEST_COUNT;

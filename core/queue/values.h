@@ -8,6 +8,7 @@
 bool is_placeholder(struct span text);
 bool starts_with_digit(struct span text);
 bool starts_nocase(struct span text, const char *prefix);
+size_t indent_bytes(struct span line);
 
 /* Returns how many it found. */
 size_t split_words(struct span line, struct span *words, size_t room);

@@ -92,7 +92,7 @@ static size_t read_as(struct span line, struct header *header)
 
 		if (header->delimiter && span_next_field(&rest, header->delimiter, &cell))
 			cell = header_unquote(header, cell);
-		*text = span_skip(*text, (size_t)(span_trim(*text).data - text->data));
+		*text = span_trim_start(*text);
 		column.start = (size_t)(text->data - line.data);
 		column.heading = take_heading(header, text);
 		if (column.heading) {

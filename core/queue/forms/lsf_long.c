@@ -26,7 +26,7 @@ static void *open_long(struct parser *parser, struct span line)
 	struct long_reader *reader = xcalloc(1, sizeof(*reader));
 
 	reader->parser = parser;
-	reader->margin = (size_t)(span_trim(line).data - line.data);
+	reader->margin = indent_bytes(line);
 	parser->dialect = &dialect_lsf;
 	return reader;
 }
@@ -123,7 +123,7 @@ static bool begins_sentence(const struct long_reader *reader, struct span text)
 static bool read_long(void *state, struct span line, struct error *err)
 {
 	struct long_reader *reader = state;
-	size_t indent = (size_t)(span_trim(line).data - line.data);
+	size_t indent = indent_bytes(line);
 
 	(void)err;
 	if (!span_trim(line).len)

@@ -8,11 +8,6 @@ enum {
 	LAST_LINE_TO_GUESS = 100, /* guessing is slow, and a long file may be no listing */
 };
 
-static size_t indent_of(struct span line)
-{
-	return (size_t)(span_trim(line).data - line.data);
-}
-
 static void *open_table(struct parser *parser, struct span line)
 {
 	struct table_reader table = { .parser = parser };
@@ -30,7 +25,7 @@ static void *open_table(struct parser *parser, struct span line)
 		}
 		parser->dialect = table.header.dialect;
 	}
-	table.margin = indent_of(line);
+	table.margin = indent_bytes(line);
 	return memcpy(xmalloc(sizeof(table)), &table, sizeof(table));
 }
 
@@ -51,7 +46,7 @@ void row_add(struct table_reader *table, struct span line, const struct table_ro
 	const struct header *header = &table->header;
 
 	table->row_count++;
-	table->row_indent = indent_of(line);
+	table->row_indent = indent_bytes(line);
 	table->row_len = line.len;
 	table->row_last_at = row->last_at;
 	table->is_interrupted = false;
@@ -73,7 +68,7 @@ static bool read_header(struct table_reader *table, const struct header *header,
 		parser->doubt = "there is more than one listing, so a job may be counted twice";
 	parser->dialect = header->dialect;
 	table->header = *header;
-	table->margin = indent_of(line);
+	table->margin = indent_bytes(line);
 	table->has_own_header = table->ends_in_header = true;
 	table->is_interrupted = table->is_wrapped = false;
 	wrapped_hold(table, HELD_HEADER, line);
@@ -83,7 +78,7 @@ static bool read_header(struct table_reader *table, const struct header *header,
 static bool read_other_line(struct table_reader *table, struct span line, struct error *err)
 {
 	struct parser *parser = table->parser;
-	struct span unindented = span_skip(line, MIN(table->margin, indent_of(line)));
+	struct span unindented = span_skip(line, MIN(table->margin, indent_bytes(line)));
 	struct header header;
 
 	/* A line break or a delimiter in one job's text must not blind everyone. */

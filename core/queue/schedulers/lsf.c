@@ -76,7 +76,7 @@ static bool read_aside(struct parser *parser, struct span line)
 {
 	enum { REASON_INDENT = 1, LEAST_HOST_INDENT = 16 };
 	struct span text = span_trim(line), times;
-	size_t indent = (size_t)(text.data - line.data);
+	size_t indent = indent_bytes(line);
 
 	if (!parser->has_entry || (starts_with_digit(text) && span_contains(text, "  ")))
 		return false;

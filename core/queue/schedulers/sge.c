@@ -162,8 +162,7 @@ static const char *repaired_name(const struct parser *parser, const char *name)
 /* A waiting job's queue is only the one that it asks for. */
 static bool is_placed(const struct job *job)
 {
-	return job->hosts || (job->queue && job->state != JOB_PENDING && job->state != JOB_HELD &&
-			      job->state != JOB_ERROR);
+	return job->hosts || (job->queue && !job_is_waiting(job));
 }
 
 static void place(const struct parser *parser, struct job *job)
