@@ -3,11 +3,6 @@
 
 #include "jobtop/run.h"
 
-static const struct block *row_block(const struct row *row)
-{
-	return row_group(row) && row->group->kind == GROUP_BLOCK ? row->group->block : NULL;
-}
-
 static const struct run *row_run(const struct row *row)
 {
 	return row_group(row) && row->group->kind == GROUP_RUN ? row->group->run : NULL;

@@ -12,7 +12,7 @@ static const struct job *listed_job(const struct row *row)
 GETTER(get_left)
 {
 	const struct job *job = listed_job(row);
-	const struct block *block = row_group(row) ? row->group->block : NULL;
+	const struct block *block = row_block(row);
 	double left_s = job ? model_job_left_s(model, job) : (double)NAN;
 
 	return value_if_known(isnan(left_s) && block ? block->left_s : left_s);

@@ -53,6 +53,11 @@ const struct group *row_group(const struct row *row)
 	return row->kind == ROW_GROUP ? row->group : NULL;
 }
 
+const struct block *row_block(const struct row *row)
+{
+	return row_group(row) && row->group->kind == GROUP_BLOCK ? row->group->block : NULL;
+}
+
 const struct member *row_member(const struct row *row)
 {
 	const struct group *group = row_group(row);

@@ -78,6 +78,7 @@ uint64_t key_mix(uint64_t key, struct span bytes);
 /* Each gives NULL for a row that has none. */
 const struct bundle *row_bundle(const struct row *row);
 const struct group *row_group(const struct row *row); /* that it is, not one that it is in */
+const struct block *row_block(const struct row *row);
 const struct member *row_member(const struct row *row); /* its one process */
 const struct job *row_job(const struct row *row); /* of an array, the first */
 const struct node *row_node(const struct row *row);
