@@ -39,8 +39,13 @@ static bool is_near(const struct model *model, const struct job *job)
 	       model_group_of_job(model, job);
 }
 
-static void tell(struct telling *telling, const struct job *job, enum change change)
+static void tell(struct telling *telling, const struct job *job, enum change change, bool near)
 {
+	if (++*(near ? &telling->near_count : &telling->far_count) > MAX_TOLD) {
+		telling->untold[change]++;
+		return;
+	}
+
 	struct model *model = telling->model;
 	const struct group *group = model_group_of_job(model, job);
 	struct event event = {
@@ -52,9 +57,7 @@ static void tell(struct telling *telling, const struct job *job, enum change cha
 		.job_id = job->id,
 	};
 
-	if (++*(is_near(model, job) ? &telling->near_count : &telling->far_count) > MAX_TOLD)
-		telling->untold[change]++;
-	else if (job->name)
+	if (job->name)
 		model_tell(model, event, "job %s (%.80s) %s", job->id, job->name,
 			   what_became_of(job, change));
 	else
@@ -117,7 +120,8 @@ static void compare(struct model *model, const struct listing *before, const str
 		const struct job *job = &after->jobs[i], *old = same_job(before, job, &next);
 
 		if (old ? old->state != job->state : !is_rest_of_array(job, before))
-			tell(&telling, job, old ? CHANGE_STATE : CHANGE_SUBMITTED);
+			tell(&telling, job, old ? CHANGE_STATE : CHANGE_SUBMITTED,
+			     is_near(model, job));
 	}
 	next = 0;
 	for (size_t i = 0; i < before->job_count; i++) {
@@ -126,10 +130,10 @@ static void compare(struct model *model, const struct listing *before, const str
 		if (same_job(after, job, &next) || job->state == JOB_DONE ||
 		    is_rest_of_array(job, after))
 			continue;
-		tell(&telling, job, CHANGE_LEFT);
 
 		bool near = is_near(model, job);
 
+		tell(&telling, job, CHANGE_LEFT, near);
 		if (++finished_counts[near] <= MAX_FINISHED)
 			keep_finished(model, job, near);
 	}
